@@ -1,0 +1,1 @@
+"""What the data must look like: table schemas, settings, the rating scale and the home folder."""

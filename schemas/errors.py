@@ -1,0 +1,13 @@
+"""The error that blames the input."""
+
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """The input is at fault. The message names the file, the column or row, and the remedy."""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """Items for a message, quoted, and cut short when there are many."""
+    quoted = [f"'{str(item)[:60]}'" for item in items]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")

@@ -1,0 +1,43 @@
+"""The one folder under which everything lives."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def current(cls) -> Self:
+        return cls(Path(os.environ.get("PALATE_HOME") or ".").expanduser().resolve())
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "palate.toml"
+
+    @property
+    def inbox(self) -> Path:
+        return self.root / "inbox"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def database(self) -> Path:
+        return self.data / "palate.duckdb"
+
+    @property
+    def prefect(self) -> Path:
+        return self.data / "prefect"
+
+    @property
+    def mlruns(self) -> Path:
+        return self.root / "mlruns"
+
+    @property
+    def output(self) -> Path:
+        return self.root / "output"

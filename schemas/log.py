@@ -1,0 +1,99 @@
+"""One person's validated log: what every source yields and every model takes."""
+
+import re
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from palate.schemas.errors import InputError
+from palate.schemas.scale import Scale
+
+DEFAULT_PERSON = "me"
+
+# What may be known about a title. For books, `directors` holds the authors and `runtime` the pages.
+TITLE_COLUMNS = pl.Schema(
+    {
+        "id": pl.String(),
+        "title": pl.String(),
+        "original_title": pl.String(),
+        "year": pl.Int32(),
+        "kind": pl.String(),
+        "series": pl.String(),
+        "crowd_rating": pl.Float64(),
+        "votes": pl.Float64(),
+        "runtime": pl.Float64(),
+        "genres": pl.List(pl.String()),
+        "directors": pl.List(pl.String()),
+        "countries": pl.List(pl.String()),
+        "released_on": pl.Date(),
+        "owned": pl.Float64(),
+        "budget": pl.Float64(),
+        "box_office": pl.Float64(),
+        "director_affinity": pl.Float64(),
+    }
+)
+# `level` is the rating's place on the scale, from 0.
+RATING_COLUMNS = pl.Schema({"rating": pl.Float64(), "level": pl.Int32(), "rated_on": pl.Date()})
+
+
+@dataclass(frozen=True)
+class Medium:
+    """The words in which a report speaks."""
+
+    items: str
+    verb: str
+    maker: str
+    length: str
+
+
+FILMS = Medium("titles", "watch", "director", "runtime")
+BOOKS = Medium("books", "read", "author", "pages")
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One person's log from one source."""
+
+    person: str
+    source: str
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w[\w .-]{0,59}", self.person):
+            raise InputError(f"'{self.person}' can't name a profile. Use up to 60 letters, digits, spaces or dashes.")
+
+    @property
+    def slug(self) -> str:
+        return f"{self.person}-{self.source}".lower()
+
+
+@dataclass(frozen=True)
+class Audit:
+    """What became of every row of the log: read = used + set aside."""
+
+    files: tuple[str, ...]
+    read: int
+    used: int
+    set_aside: pl.DataFrame  # file, line, title, reason
+    watchlist_set_aside: pl.DataFrame
+    columns: pl.DataFrame  # missingness and descriptive statistics
+    samples: pl.DataFrame  # all rows read beside those modelled
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Log:
+    """`ratings` has the title, rating and extra columns; `watchlist` the title and extra columns."""
+
+    profile: Profile
+    medium: Medium
+    scale: Scale
+    ratings: pl.DataFrame
+    watchlist: pl.DataFrame
+    usable: tuple[str, ...]  # title and extra columns that the ratings fill well enough to model
+    audit: Audit
+    data_hash: str
+    generated: bool = False
+    # Well-known titles from a catalog that are neither seen nor listed, with the watchlist's columns.
+    unseen: pl.DataFrame = field(default_factory=pl.DataFrame)
+    # Seen but not rated: id, title, year.
+    watched: pl.DataFrame = field(default_factory=pl.DataFrame)

@@ -1,0 +1,79 @@
+"""A declared rating scale, and where good and bad begin on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from palate.schemas.errors import InputError, listing
+
+MAX_LEVELS = 201
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Levels are numbered from 0, lowest first. Words count as the values 1, 2, 3 and so on."""
+
+    labels: tuple[str, ...]
+    values: tuple[float, ...]
+    lowest_good: int
+    highest_bad: int
+
+    @classmethod
+    def of(cls, levels: Sequence[float | str]) -> Self:
+        labels = tuple(level.strip() if isinstance(level, str) else f"{level:g}" for level in levels)
+        if not 2 <= len(labels) <= MAX_LEVELS or len({label.lower() for label in labels}) < len(labels):
+            raise InputError(f"A scale needs 2 to {MAX_LEVELS} different levels, lowest first; got {listing(labels)}.")
+        try:
+            values = tuple(float(label) for label in labels)
+        except ValueError:
+            values = tuple(float(place) for place in range(1, len(labels) + 1))
+        # Stretched to ten points, so that 7 and 3 become 4 and 2 of five stars, or 3.5 and 1.5 of half stars.
+        on_ten = [1 + 9 * level / (len(labels) - 1) for level in range(len(labels))]
+        return cls(labels, values, sum(point < 7 for point in on_ten), sum(point < 3.75 for point in on_ten) - 1)
+
+    @classmethod
+    def steps(cls, lowest: float, highest: float, step: float = 1) -> Self:
+        count = round((highest - lowest) / step) + 1
+        return cls.of([lowest + step * place for place in range(min(count, MAX_LEVELS + 1))])
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read `1..10`, `0.5..5 by 0.5` or `poor < fair < good`."""
+        if ".." not in text:
+            return cls.of(text.split("<" if "<" in text else ","))
+        span, _, step = text.partition("by")
+        try:
+            lowest, highest = span.split("..")
+            return cls.steps(float(lowest), float(highest), float(step or 1))
+        except (ValueError, ArithmeticError):
+            raise InputError(
+                f"Can't read the scale '{text}'. Write it as '1..10', '0.5..5 by 0.5' or 'poor < fair < good'."
+            ) from None
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def probability_columns(self) -> list[str]:
+        return [f"p_{label}" for label in self.labels]
+
+    def level_of(self, rating: float | str) -> int:
+        label = rating.strip().lower() if isinstance(rating, str) else f"{rating:g}"
+        known = [known.lower() for known in self.labels]
+        if label not in known:
+            raise InputError(f"'{rating}' is not on the scale {listing(self.labels, 12)}. Use one of its levels.")
+        return known.index(label)
+
+    def with_thresholds(self, good: float | str | None, bad: float | str | None) -> Self:
+        lowest_good = self.lowest_good if good is None else self.level_of(good)
+        highest_bad = self.highest_bad if bad is None else self.level_of(bad)
+        if highest_bad >= lowest_good:
+            raise InputError(
+                f"In palate.toml, bad ({self.labels[highest_bad]}) must lie below good ({self.labels[lowest_good]})."
+            )
+        return replace(self, lowest_good=lowest_good, highest_bad=highest_bad)
+
+
+TEN_POINTS = Scale.steps(1, 10)
+FIVE_STARS = Scale.steps(1, 5)
+HALF_STARS = Scale.steps(0.5, 5, 0.5)

@@ -1,0 +1,35 @@
+"""palate.toml, one section to a file."""
+
+import tomllib
+
+from pydantic import Field, ValidationError
+
+from palate.schemas.errors import InputError
+from palate.schemas.home import Home
+from palate.schemas.settings.logs import LogSettings
+from palate.schemas.settings.modelling import ModelSettings
+from palate.schemas.settings.scale_out import ScaleOutSettings
+from palate.schemas.settings.section import Section
+
+
+class Settings(Section):
+    log: LogSettings = LogSettings()
+    profiles: dict[str, LogSettings] = Field(default_factory=dict)
+    model: ModelSettings = ModelSettings()
+    scale_out: ScaleOutSettings = ScaleOutSettings()
+
+    def log_of(self, person: str) -> LogSettings:
+        own = {name.lower(): section for name, section in self.profiles.items()}.get(person.lower(), LogSettings())
+        return self.log.model_copy(update=own.model_dump(exclude_unset=True))
+
+
+def read_settings(home: Home) -> Settings:
+    if not home.settings_file.exists():
+        return Settings()
+    try:
+        return Settings.model_validate(tomllib.loads(home.settings_file.read_text("utf-8-sig")))
+    except ValidationError as error:
+        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        raise InputError(f"palate.toml: {faults}. Correct or remove the setting.") from None
+    except ValueError as error:
+        raise InputError(f"palate.toml is not valid TOML in UTF-8: {error}.") from None

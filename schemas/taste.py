@@ -1,0 +1,34 @@
+"""What is learned from one log, as the report and the tracker see it."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from palate.schemas.log import Log
+
+
+@dataclass(frozen=True)
+class Explanation:
+    sentences: tuple[str, ...]
+    coefficients: pl.DataFrame  # a Wald table with a link column
+    effects: pl.DataFrame  # a Wald table with link, kind and level columns
+    notes: tuple[str, ...]
+    # Beyond the crowd, in rating points: group ("director", "genre", ...), term, count, estimate, low, high
+    leanings: pl.DataFrame = field(default_factory=pl.DataFrame)
+    # The person's level over time, in rating points: date, estimate, low, high
+    drift: pl.DataFrame = field(default_factory=pl.DataFrame)
+    reasons_method: str = ""  # how the reasons of a pick relate to its prediction, in words
+
+
+@dataclass(frozen=True)
+class Taste:
+    log: Log
+    comparison: pl.DataFrame  # name, parameters, rps, gap, gap_se, mse, log_loss, calibration_error
+    chosen: str
+    method: str  # how the candidates were compared, in words
+    held_out: pl.DataFrame  # rated titles, with the chosen candidate's held-out odds
+    picks: pl.DataFrame  # the watchlist with its odds, best first
+    baseline_picks: pl.DataFrame  # the same by the baseline
+    explanation: Explanation
+    discoveries: pl.DataFrame = field(default_factory=pl.DataFrame)  # like picks, for the log's `unseen` titles
+    notes: tuple[str, ...] = ()  # what the reader must know first, such as how little a short log can tell
