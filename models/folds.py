@@ -1,0 +1,32 @@
+"""Ways to split rows into those that a model sees and those that it is scored on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from palate.models.arrays import Ints
+
+
+class Fold(NamedTuple):
+    train: Ints
+    test: Ints
+
+
+def stratified_folds(strata: Ints, folds: int, repeats: int, seed: int) -> list[Fold]:
+    """Deals each stratum round the folds. Unlike scikit-learn's, it takes strata smaller than the number of folds."""
+    random, folds = np.random.default_rng(seed), min(folds, len(strata))
+    result = []
+    for _ in range(repeats):
+        shuffled = random.permutation(len(strata))
+        dealt = np.empty(len(strata), int)
+        dealt[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % folds
+        result += [Fold(np.flatnonzero(dealt != fold), np.flatnonzero(dealt == fold)) for fold in range(folds)]
+    return result
+
+
+def forward_folds(times: Ints, seed: int, first_share: float = 0.7, steps: int = 3) -> list[Fold]:
+    """Each of the newest slices, predicted from all that came before. Ties in time fall in random order."""
+    shuffled = np.random.default_rng(seed).permutation(len(times))
+    order = shuffled[np.argsort(times[shuffled], kind="stable")]
+    cuts = np.unique(np.linspace(max(1, first_share * len(times)), len(times), steps + 1).astype(int))
+    return [Fold(order[: cuts[step]], order[cuts[step] : cuts[step + 1]]) for step in range(len(cuts) - 1)]

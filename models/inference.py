@@ -1,0 +1,29 @@
+"""Standard errors and intervals that every model shares."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtr, ndtri
+
+from palate.models.arrays import Floats
+
+
+def wald_table(terms: Sequence[str], estimate: Floats, se: Floats, level: float = 0.95) -> pl.DataFrame:
+    """Columns: term, estimate, se, low, high, p."""
+    reach = ndtri((1 + level) / 2) * se
+    with np.errstate(divide="ignore", invalid="ignore"):
+        p = 2 * ndtr(-np.abs(estimate / se))
+    columns = {"estimate": estimate, "se": se, "low": estimate - reach, "high": estimate + reach, "p": p}
+    return pl.DataFrame({"term": pl.Series(terms, dtype=pl.String), **columns})
+
+
+def delta_method(quantity: Callable[[Floats], Floats], parameters: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+    """A quantity and its standard errors. Steps follow the covariance's own axes, so units don't matter."""
+    spread = np.sqrt(np.diag(covariance))
+    spread = np.where(spread > 0, spread, 1)
+    variances, axes = np.linalg.eigh(covariance / np.outer(spread, spread))
+    step = 1e-4
+    shifts = step * (spread[:, None] * axes * np.sqrt(variances.clip(0))).T
+    slopes = np.array([quantity(parameters + shift) - quantity(parameters - shift) for shift in shifts]) / (2 * step)
+    return quantity(parameters), np.sqrt((slopes**2).sum(axis=0))

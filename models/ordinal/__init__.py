@@ -1,0 +1,1 @@
+"""Cumulative link models: P(Y <= m) = F(threshold_m - x'beta)."""

@@ -1,0 +1,46 @@
+"""Proper scores of ordinal forecasts, row by row, and their comparison."""
+
+import numpy as np
+import polars as pl
+
+from palate.models.arrays import Flags, Floats, Ints
+
+
+def rps(probabilities: Floats, levels: Ints) -> Floats:
+    count = probabilities.shape[1]
+    errors = (levels[:, None] <= np.arange(count)) - probabilities.cumsum(axis=1)
+    return np.asarray((errors**2).sum(axis=1) / (count - 1))
+
+
+def mse(probabilities: Floats, levels: Ints) -> Floats:
+    errors = (levels[:, None] == np.arange(probabilities.shape[1])) - probabilities
+    return np.asarray((errors**2).sum(axis=1))
+
+
+def log_loss(probabilities: Floats, levels: Ints) -> Floats:
+    return np.asarray(-np.log(probabilities[np.arange(len(levels)), levels].clip(1e-15)))
+
+
+def calibration(forecast: Floats, happened: Flags, bins: int = 10) -> pl.DataFrame:
+    """Columns: forecast, seen and count, for each equally wide bin of forecasts."""
+    rows = pl.DataFrame({"forecast": forecast, "seen": happened})
+    binned = rows.group_by(bin=(pl.col("forecast") * bins).floor().clip(0, bins - 1))
+    return binned.agg(pl.col("forecast", "seen").mean(), count=pl.len()).sort("bin").drop("bin")
+
+
+def calibration_error(forecast: Floats, happened: Flags) -> float:
+    table = calibration(forecast, happened)
+    return float(np.average((table["forecast"] - table["seen"]).abs().to_numpy(), weights=table["count"].to_numpy()))
+
+
+def gaps_to_best(losses: Floats) -> tuple[Floats, Floats]:
+    """From candidates × rows of losses, each one's mean excess over the best, and its paired standard error."""
+    excess = losses - losses[losses.mean(axis=1).argmin()]
+    rows = losses.shape[1]
+    return excess.mean(axis=1), excess.std(axis=1) / np.sqrt(max(rows - 1, 1))
+
+
+def simplest_as_good(losses: Floats, complexity: Floats) -> int:
+    """The simplest candidate within one paired standard error of the best; of equally simple ones, the better."""
+    gap, se = gaps_to_best(losses)
+    return int(min(np.flatnonzero(gap <= se), key=lambda candidate: (complexity[candidate], gap[candidate])))
