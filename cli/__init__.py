@@ -1,0 +1,1 @@
+"""The command line: arguments in, a flow or a query called, results out."""

@@ -1,0 +1,22 @@
+"""The part of the main job that compares candidates and learns a taste."""
+
+from palate.schemas.log import Log
+from palate.schemas.settings import Settings
+from palate.schemas.taste import Taste
+from palate.tasks.orchestration import step
+from palate.tasks.taste.candidates import list_candidates
+from palate.tasks.taste.evaluation import Evaluation, choose, evaluate, split
+from palate.tasks.taste.learning import conclude
+
+
+def check_fittable(log: Log, settings: Settings) -> None:
+    """Raises what fitting would raise about the input, before anything is stored."""
+    split(log, settings.model)
+    list_candidates(log, settings.model)
+
+
+def fit_taste(log: Log, settings: Settings, champion: str | None = None) -> tuple[Taste, list[Evaluation]]:
+    folds, method = split(log, settings.model)
+    candidates = list_candidates(log, settings.model)
+    evaluations = [step(f"Evaluate {each.name}", evaluate)(each, log, folds) for each in candidates]
+    return step("Explain and pick", conclude)(log, evaluations, choose(evaluations, champion), method), evaluations

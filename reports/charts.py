@@ -1,0 +1,52 @@
+"""The house style for charts, and the charts that several reports share."""
+
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from palate.reports.page import Chart
+
+GOOD, BAD, ACCENT, MUTED = "#1b7f6b", "#c4492f", "#3b5b92", "#9aa0a6"
+_STYLE = {
+    "font": "system-ui, sans-serif",
+    "background": "transparent",
+    "view": {"stroke": None},
+    "mark": {"color": ACCENT},
+    "axis": {
+        "labelFontSize": 12,
+        "titleFontSize": 12,
+        "titleFontWeight": 500,
+        "gridColor": "#eeece6",
+        "labelLimit": 170,
+    },
+    "legend": {"orient": "top", "labelFontSize": 12, "title": None},
+    "range": {"category": [ACCENT, "#d98e2b", GOOD, BAD, "#7d5ba6", "#4aa3c7", MUTED]},
+}
+
+# Checking each object against Vega-Lite's schema costs more than the rest of a report. Browser tests draw them instead.
+alt.utils.schemapi.disable_debug_mode()
+alt.data_transformers.disable_max_rows()
+
+
+def chart(drawing: Any, caption: str, height: int = 300) -> Chart:
+    """A single or layered Altair chart, as wide as the page. Sample large tables first: every row is embedded."""
+    sized = drawing.to_dict(validate=False) | {"width": "container", "height": height, "config": _STYLE}
+    return Chart(sized | {"autosize": {"type": "fit-x", "contains": "padding"}}, caption)
+
+
+def interval_chart(table: pl.DataFrame, axis: str, caption: str, *, by: str = "", reference: float | None = 0) -> Chart:
+    """A dot and a line for each row of a table with term, estimate, low and high; coloured by the column `by`."""
+    columns = ["term", "estimate", "low", "high", *([by] if by else [])]
+    base = alt.Chart(table.select(columns)).encode(y=alt.Y("term:N", sort=None, title=None))
+    if by:
+        base = base.encode(color=f"{by}:N", yOffset=f"{by}:N")
+    layers = [
+        base.mark_rule(strokeWidth=2).encode(x=alt.X("low:Q", title=axis, scale={"zero": False}), x2="high:Q"),
+        base.mark_circle(size=60, opacity=1).encode(
+            x="estimate:Q", tooltip=["term:N", *(alt.Tooltip(f"{name}:Q", format=".3~g") for name in columns[1:4])]
+        ),
+    ]
+    if reference is not None:
+        layers.insert(0, alt.Chart(pl.DataFrame({"at": [reference]})).mark_rule(color=MUTED).encode(x="at:Q"))
+    return chart(alt.layer(*layers), caption, height=max(60, (16 if by else 24) * len(table)))

@@ -1,0 +1,28 @@
+"""Blocks and sections that several reports share."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from palate.reports.page import Block, Details, Facts, Section, Table
+from palate.schemas.study import StudyTable
+
+ASSOCIATION = "These are associations in the data, not causes."
+
+
+def estimates_table(table: pl.DataFrame, caption: str = "") -> Table:
+    """A Wald table under readable headings."""
+    headings = {"term": "Term", "estimate": "Estimate", "se": "Std. error", "low": "95% from", "high": "95% to"}
+    return Table(table.rename(lambda name: headings.get(name, name if name == "p" else name.capitalize())), caption)
+
+
+def row_accounts(counts: Mapping[str, int], set_aside: pl.DataFrame) -> list[Block]:
+    figures = Facts({f"rows {name.replace('_', ' ')}": f"{count:,}" for name, count in counts.items()})
+    if set_aside.is_empty():
+        return [figures]
+    reasons = set_aside.group_by(Reason="reason").len("Rows").sort("Rows", "Reason", descending=True)
+    return [figures, Table(reasons), Details("The rows set aside", [Table(set_aside.rename(str.capitalize))])]
+
+
+def study_audit(table: StudyTable) -> Section:
+    return Section("The data", [f"From {table.name}.", *row_accounts(table.counts, table.set_aside.sort("line"))])

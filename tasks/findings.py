@@ -1,0 +1,46 @@
+"""What every flow hands over to be tracked and published."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from palate.reports.page import Page
+
+# A table is written as CSV or Parquet, by its file name. A function writes the file or folder at the path it is given.
+Attachment = pl.DataFrame | Callable[[Path], object]
+
+
+@dataclass(frozen=True)
+class TrackedRun:
+    """One MLflow run."""
+
+    name: str
+    params: Mapping[str, object]
+    metrics: Mapping[str, float]
+    attachments: Mapping[str, Attachment] = field(default_factory=dict)
+    chosen: bool = False
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Findings:
+    name: str  # of the MLflow experiment, and of the folder under output/
+    data_hash: str
+    summary: Mapping[str, Any]
+    page: Page
+    runs: Sequence[TrackedRun]
+    attachments: Mapping[str, Attachment] = field(default_factory=dict)
+    # Short tables by their titles. The terminal shows the first, the Prefect UI all.
+    highlights: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """What a flow returns."""
+
+    folder: Path
+    summary: Mapping[str, Any]
+    highlights: Mapping[str, pl.DataFrame]

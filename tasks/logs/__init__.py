@@ -1,0 +1,1 @@
+"""From exports to a validated, stored log."""

@@ -1,0 +1,49 @@
+"""Accounts for every row and column of a log."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from palate.schemas.log import RATING_COLUMNS, Audit
+
+MOST_MISSING = 0.5
+
+
+def usable_columns(ratings: pl.DataFrame) -> tuple[str, ...]:
+    """A mostly missing column is left out, rather than the rows that lack it."""
+    return tuple(column.name for column in ratings.drop(*RATING_COLUMNS) if _missing_share(column) <= MOST_MISSING)
+
+
+def audit_rows(rows: pl.DataFrame, ratings: pl.DataFrame, usable: Sequence[str], notes: Sequence[str]) -> Audit:
+    read = rows.filter("in_log")
+    explained = read.with_columns(
+        pl.col("reason").fill_null(pl.when(pl.col("level").is_null()).then(pl.lit("not rated, so on the watchlist")))
+    )
+    set_aside, watchlist_set_aside = (
+        part.drop_nulls("reason").select("file", "line", "title", "reason")
+        for part in (explained, rows.filter(~pl.col("in_log")))
+    )
+    described = [column for column in ratings.drop("id", "title", "level") if _missing_share(column) < 1]
+    columns = pl.DataFrame([_describe(column, usable) for column in described], infer_schema_length=None)
+    compared = [column.name for column in described if column.dtype.is_numeric()]
+    samples = pl.concat(
+        part.select(pl.lit(name).alias("sample"), pl.len().alias("rows"), pl.col(compared).mean())
+        for name, part in (("All rows read", read), ("Rows modelled", ratings))
+    )
+    files = tuple(rows["file"].unique(maintain_order=True))
+    return Audit(files, len(read), len(ratings), set_aside, watchlist_set_aside, columns, samples, tuple(notes))
+
+
+def _missing_share(column: pl.Series) -> float:
+    filled = (column.list.len() > 0).sum() if column.dtype == pl.List else column.count()
+    return 1 - int(filled) / len(column)
+
+
+def _describe(column: pl.Series, usable: Sequence[str]) -> dict[str, object]:
+    numbers = column.cast(pl.Float64) if column.dtype.is_numeric() else pl.Series(dtype=pl.Float64)
+    return {
+        "column": column.name,
+        "missing": _missing_share(column),
+        "kept": column.name in usable or column.name in RATING_COLUMNS,
+        **{name: getattr(numbers, name)() for name in ("mean", "std", "min", "median", "max")},
+    }

@@ -1,0 +1,57 @@
+"""Writes a flow's report, summary and tables."""
+
+import json
+import math
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from palate.reports.page import render
+from palate.schemas.errors import InputError
+from palate.tasks.findings import Attachment, Findings
+
+
+def publish(findings: Findings, folder: Path) -> None:
+    """Everything is written before anything is replaced, so a failure leaves the last files whole."""
+    summary = json.dumps(_finite(findings.summary), indent=2, ensure_ascii=False)
+    files: dict[str, Attachment] = {
+        **findings.attachments,
+        "summary.json": lambda path: path.write_text(summary + "\n", "utf-8"),
+        "report.html": lambda path: path.write_text(render(findings.page), "utf-8"),
+    }
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Can't write to {folder}: {error.strerror}. Choose another folder with --out.") from None
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".staging-") as staging:
+        write_attachments(files, Path(staging))
+        for name in files:
+            Path(staging, name).replace(folder / name)
+
+
+def write_attachments(attachments: Mapping[str, Attachment], folder: Path) -> None:
+    for name, content in attachments.items():
+        if not isinstance(content, pl.DataFrame):
+            content(folder / name)
+        elif name.endswith(".parquet"):
+            content.write_parquet(folder / name)
+        else:
+            write_csv(content, folder / name)
+
+
+def write_csv(table: pl.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    flat = table.with_columns(pl.selectors.list().list.join(", "))
+    inert = pl.selectors.string().str.replace(r"^([=+@\t\r]|-.*[^\d.])", "'$1")
+    flat.with_columns(inert).write_csv(path)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,1 @@
+"""Each profile's latest picks and model, kept where they can be read without a flow."""

@@ -1,0 +1,1 @@
+"""The analysts' studies. Each turns a StudyTable into Findings."""

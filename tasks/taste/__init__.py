@@ -1,0 +1,1 @@
+"""The main job: from a validated log to compared candidates, an explanation and picks."""

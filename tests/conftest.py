@@ -1,0 +1,77 @@
+"""Fixtures for all tests: a fresh home, the command line on a real Prefect server, a browser and the shared data."""
+
+import json
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Importing a flow prepares Prefect's folder in the home, which must not be the checkout.
+os.environ["PALATE_HOME"] = tempfile.mkdtemp(prefix="palate-tests-")
+os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+
+from palate.cli.app import main
+from palate.schemas.home import Home
+
+settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def lacking(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data and R's results, beside the checkout."""
+    folder = Path(__file__).parents[2] / "shared"
+    return folder if folder.is_dir() else lacking("../shared")
+
+
+@pytest.fixture(scope="session")
+def reference(shared):
+    return lambda name: json.loads((shared / "reference" / f"{name}.json").read_text())
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("PALATE_HOME", str(tmp_path / "home"))
+    (tmp_path / "home").mkdir()
+    return Home.current()
+
+
+@dataclass
+class Finished:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def palate(home, capsys):
+    """Runs a command in this process, so that all tests share one temporary Prefect server."""
+
+    def command(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Finished(stop.value.code, *capsys.readouterr())
+
+    return command
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return shutil.which("chromium") or shutil.which("google-chrome") or lacking("Chromium")
+
+
+@pytest.fixture
+def browser(chromium):
+    # Not shared between tests: Playwright's event loop would make Prefect take flows for asynchronous.
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
