@@ -1,10 +1,10 @@
 """Blocks and sections that several reports share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from palate.reports.page import Block, Details, Facts, Section, Table
+from palate.reports.page import Block, Details, Facts, Page, Section, Table
 from palate.schemas.study import StudyTable
 
 ASSOCIATION = "These are associations in the data, not causes."
@@ -26,3 +26,11 @@ def row_accounts(counts: Mapping[str, int], set_aside: pl.DataFrame) -> list[Blo
 
 def study_audit(table: StudyTable) -> Section:
     return Section("The data", [f"From {table.name}.", *row_accounts(table.counts, table.set_aside.sort("line"))])
+
+
+def study_page(
+    title: str, lead: str, table: StudyTable, sections: Sequence[Section], notes: Sequence[str] = ()
+) -> Page:
+    """A study's page, which says when its table is generated and ends with the audit."""
+    label = ["This table is generated, to show what the study does."] if table.generated else []
+    return Page(title, lead, [*sections, study_audit(table)], [*label, *notes])

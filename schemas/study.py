@@ -21,6 +21,7 @@ class StudyTable:
     lines: pl.Series  # each row's line in the file
     read: int
     set_aside: pl.DataFrame  # line, reason
+    generated: bool = False
 
     @property
     def counts(self) -> dict[str, int]:

@@ -1,5 +1,8 @@
 """Loads any table for a study."""
 
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -10,8 +13,22 @@ from palate.schemas.home import Home
 from palate.schemas.study import StudyTable
 from palate.tasks.logs.snapshots import store_raw_table
 from palate.tasks.sources.tables import RawTable, read_table
-from palate.tasks.sources.values import infer_type
+from palate.tasks.sources.values import infer_type, plain_name
 from palate.tasks.store import scratch_database, transaction
+
+
+def load_study(home: Home, file: str, where: str, generate: Callable[[], pl.DataFrame]) -> StudyTable:
+    """The file's table or, without a file, the study's generated one."""
+    if file:
+        return load_table(home, file, where)
+    with tempfile.TemporaryDirectory() as folder:
+        generate().write_csv(Path(folder, "generated.csv"))
+        return replace(load_table(home, str(Path(folder, "generated.csv")), where), generated=True)
+
+
+def study_name(study: str, table: StudyTable) -> str:
+    """Names the MLflow experiment and the folder under output/."""
+    return f"{study}-{plain_name(Path(table.name).stem).replace('_', '-')}"
 
 
 def load_table(home: Home, file: str, where: str = "") -> StudyTable:
