@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.table import Table
 
-from palate.reports.formatting import format_cell
+from palate.reports.formatting import chance, format_cell
 
 if TYPE_CHECKING:
     import polars as pl
@@ -18,8 +18,14 @@ def show_table(title: str, rows: "pl.DataFrame") -> None:
     for name, dtype in rows.schema.items():
         table.add_column(name, justify="right" if dtype.is_numeric() else "left")
     for row in rows.iter_rows(named=True):
-        table.add_row(*(format_cell(value, ".0%" if name.startswith("p_") else "") for name, value in row.items()))
+        table.add_row(*(_cell(name, value) for name, value in row.items()))
     Console(markup=False, highlight=False, emoji=False).print(table)
+
+
+def _cell(column: str, value: object) -> str:
+    text = chance(value) if column.startswith("p_") and isinstance(value, float) else format_cell(value)
+    # A title must not be able to steer the terminal.
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def show_delivery(delivery: "Delivery") -> None:

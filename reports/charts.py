@@ -7,12 +7,14 @@ import polars as pl
 
 from palate.reports.page import Chart
 
-GOOD, BAD, ACCENT, MUTED = "#1b7f6b", "#c4492f", "#3b5b92", "#9aa0a6"
+INK, GOOD, BAD, ACCENT, MUTED = "#23262b", "#1b7f6b", "#c4492f", "#3b5b92", "#9aa0a6"
 _STYLE = {
     "font": "system-ui, sans-serif",
     "background": "transparent",
     "view": {"stroke": None},
     "mark": {"color": ACCENT},
+    "rule": {"color": ACCENT},
+    "axisQuantitative": {"tickCount": 6},
     "axis": {
         "labelFontSize": 12,
         "titleFontSize": 12,
@@ -20,7 +22,7 @@ _STYLE = {
         "gridColor": "#eeece6",
         "labelLimit": 170,
     },
-    "legend": {"orient": "top", "labelFontSize": 12, "title": None},
+    "legend": {"orient": "top", "labelFontSize": 12, "title": None, "symbolOpacity": 1},
     "range": {"category": [ACCENT, "#d98e2b", GOOD, BAD, "#7d5ba6", "#4aa3c7", MUTED]},
 }
 
@@ -33,6 +35,30 @@ def chart(drawing: Any, caption: str, height: int = 300) -> Chart:
     """A single or layered Altair chart, as wide as the page. Sample large tables first: every row is embedded."""
     sized = drawing.to_dict(validate=False) | {"width": "container", "height": height, "config": _STYLE}
     return Chart(sized | {"autosize": {"type": "fit-x", "contains": "padding"}}, caption)
+
+
+def sample(table: pl.DataFrame, most: int = 2000) -> pl.DataFrame:
+    """No more rows than a chart needs, and always the same ones."""
+    return table if len(table) <= most else table.sample(most, seed=0)
+
+
+def calibration_chart(bins: pl.DataFrame, event: str) -> Chart:
+    """From `models.scores.calibration`. `event` completes "the chance that ..."."""
+    share: dict[str, Any] = {"axis": {"format": ".0%"}, "scale": {"domain": [0, 1]}}
+    position = {"x": alt.X("forecast:Q", title="Forecast", **share), "y": alt.Y("seen:Q", title="Came true", **share)}
+    ideal = alt.Chart(pl.DataFrame({"forecast": [0, 1], "seen": [0, 1]})).mark_line(color=MUTED, strokeDash=[4, 4])
+    dots = (
+        alt.Chart(bins)
+        .mark_circle(opacity=0.9)
+        .encode(
+            size=alt.Size("count:Q", legend=None, scale={"range": [30, 500]}),
+            tooltip=[alt.Tooltip("forecast:Q", format=".0%"), alt.Tooltip("seen:Q", format=".0%"), "count:Q"],
+        )
+    )
+    caption = (
+        f"The chance that {event}, against how often it came true. Honest odds lie on the line; big dots hold more."
+    )
+    return chart(ideal.encode(**position) + dots.encode(**position), caption)
 
 
 def interval_chart(table: pl.DataFrame, axis: str, caption: str, *, by: str = "", reference: float | None = 0) -> Chart:

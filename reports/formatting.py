@@ -19,3 +19,8 @@ def format_cell(value: object, specification: str = "") -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def chance(probability: float) -> str:
+    """A percentage that never rounds a forecast to a certainty."""
+    return "<1%" if probability < 0.005 else ">99%" if probability >= 0.995 else f"{probability:.0%}"

@@ -2,31 +2,29 @@
 
 from collections.abc import Sequence
 
-from palate.reports.charts import interval_chart
-from palate.reports.page import Block, Bullets, Note, Page, Section, Table
-from palate.reports.sections import ASSOCIATION, estimates_table
+from palate.reports.formatting import chance, counted
+from palate.reports.page import Page, Section
 from palate.reports.taste.audit import audit_section
+from palate.reports.taste.comparison import comparison_sections
+from palate.reports.taste.crowd import crowd_sections
+from palate.reports.taste.drivers import driver_section
+from palate.reports.taste.lists import list_sections
 from palate.schemas.taste import Taste
 
 
 def taste_page(taste: Taste, history: Sequence[Section]) -> Page:
-    log, explanation = taste.log, taste.explanation
-    shown = (taste.picks if len(taste.picks) else taste.held_out).select("title", "year", "p_good", "p_bad")
-    percentages = {"p_good": ".0%", "p_bad": ".0%"}
-    drivers: list[Block] = [
-        Bullets(explanation.sentences),
-        ASSOCIATION,
-        *map(Note, explanation.notes),
-        interval_chart(explanation.coefficients, "Coefficient", "Estimates with 95% intervals.", by="link"),
-        estimates_table(explanation.coefficients),
-    ]
+    log = taste.log
     sections = [
-        Section(f"{log.medium.verb.capitalize()} soon", [Table(shown.head(15), formats=percentages)]),
-        Section("Probably skip", [Table(shown.sort("p_bad", descending=True).head(15), formats=percentages)]),
-        Section("What drives your ratings", drivers),
+        *list_sections(taste),
+        driver_section(taste),
+        *crowd_sections(taste),
         *history,
-        Section("How the models compare", [f"By {taste.method}. In use: {taste.chosen}.", Table(taste.comparison)]),
+        *comparison_sections(taste),
         audit_section(log),
     ]
-    notes = ["This log is generated. Its titles and people are made up."] if log.generated else []
-    return Page(f"What to {log.medium.verb} next", f"Learned from {log.audit.used:,} ratings.", sections, notes)
+    lead = f"Learned from {counted(log.audit.used, 'rating')}."
+    if len(taste.picks):
+        best = taste.picks.row(0, named=True)
+        lead += f" Start with {best['title']}: the chance that you will like it is {chance(best['p_good'])}."
+    label = ["This log is generated: its titles and ratings are made up."] if log.generated else []
+    return Page(f"What to {log.medium.verb} next", lead, sections, [*label, *taste.notes])

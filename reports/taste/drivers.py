@@ -1,0 +1,72 @@
+"""What drives a person's ratings: in words first, then their leanings and their change, then the coefficients."""
+
+import altair as alt
+import polars as pl
+
+from palate.reports.charts import ACCENT, chart, interval_chart
+from palate.reports.page import Block, Bullets, Chart, Details, Note, Section, Table
+from palate.reports.sections import ASSOCIATION, estimates_table
+from palate.schemas.taste import Explanation, Taste
+
+EACH_END = 6
+# A leaning smaller than this, in rating points, is not worth a line.
+NEGLIGIBLE = 0.02
+
+
+def driver_section(taste: Taste) -> Section:
+    explanation = taste.explanation
+    groups = explanation.leanings.partition_by("group") if len(explanation.leanings) else []
+    return Section(
+        "What drives your ratings",
+        [
+            Bullets(explanation.sentences),
+            ASSOCIATION,
+            *(_leanings(group, taste) for group in groups),
+            _drift(explanation.drift),
+            Details("Coefficients and marginal effects", _statistics(explanation)),
+        ],
+    )
+
+
+def _leanings(group: pl.DataFrame, taste: Taste) -> Chart | None:
+    clear = group.filter(pl.col("estimate").abs() >= NEGLIGIBLE, pl.col("count") > 1).sort("estimate", descending=True)
+    ends = pl.concat(
+        [clear.filter(pl.col("estimate") > 0).head(EACH_END), clear.filter(pl.col("estimate") < 0).tail(EACH_END)]
+    )
+    if len(ends) < 2:
+        return None
+    name = taste.log.medium.maker if group["group"][0] == "director" else group["group"][0]
+    return interval_chart(
+        ends.with_columns(term=pl.format("{} ({})", "term", "count")),
+        "Rating points",
+        f"Your favourites and least favourites by {name}, beyond what else is known, with 95% intervals. "
+        "In brackets, how many you rated.",
+    )
+
+
+def _drift(drift: pl.DataFrame) -> Chart | None:
+    if len(drift) < 2:
+        return None
+    base = alt.Chart(drift.with_columns(pl.col("date").cast(pl.String))).encode(x=alt.X("date:T", title=None))
+    band = base.mark_area(opacity=0.15, color=ACCENT).encode(y=alt.Y("low:Q", title="Rating points"), y2="high:Q")
+    caption = "How you have changed: how generous you were with the same kind of title, with a 95% band."
+    return chart(band + base.mark_line().encode(y="estimate:Q"), caption, height=200)
+
+
+def _statistics(explanation: Explanation) -> list[Block]:
+    coefficients, effects = explanation.coefficients, explanation.effects
+    slopes = coefficients.filter(pl.col("term").is_in(effects["term"].implode()))
+    blocks: list[Block] = [*map(Note, explanation.notes)]
+    if len(slopes):
+        blocks.append(
+            interval_chart(slopes, "Coefficient", "Estimates with 95% intervals, under both links.", by="link")
+        )
+    blocks.append(estimates_table(coefficients, "Thresholds and coefficients."))
+    cell = pl.format(
+        "{} ± {}", (100 * pl.col("estimate")).round(1), (100 * (pl.col("high") - pl.col("estimate"))).round(1)
+    )
+    for (kind, link), part in effects.partition_by("kind", "link", as_dict=True).items():
+        wide = part.select("level", Term="term", cell=cell).pivot("level", index="Term", values="cell")
+        caption = "Change in the chance of each rating, in percentage points, with the reach of its 95% interval."
+        blocks.append(Details(f"Marginal effects: {kind}, {link}", [Table(wide, caption)]))
+    return blocks
