@@ -1,0 +1,1 @@
+"""The conditional logit: who wins, among those who entered the same contest."""

@@ -1,0 +1,124 @@
+"""Entrants put in the order, and on the scale, that the likelihood reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from palate.models.arrays import Flags, Floats, Ints
+from palate.models.collinearity import independent_columns
+from palate.models.errors import ModelError
+
+MOST_PERIODS = 120
+
+
+@dataclass(frozen=True)
+class Contests:
+    """Decided contests, oldest first, each with its entrants side by side."""
+
+    names: tuple[str, ...]
+    columns: Ints  # where the named terms stand in the caller's matrix
+    dropped: tuple[str, ...]  # terms that tell no entrants apart, or that earlier ones determine
+    x: Floats  # differences from the contest's first entrant, in `units`
+    units: Floats
+    won: Flags
+    rows: Ints  # each entrant's row in the caller's matrix
+    starts: Ints  # where each contest begins, and then where the last ends
+    category: Ints  # of each contest, from 0
+    categories: int  # counting those without a decided contest
+    period: Ints  # of each contest, from 0 and without gaps
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def period_starts(self) -> Ints:
+        """The first contest of each period, and then the number of contests."""
+        return np.searchsorted(self.period, np.arange(self.period[-1] + 2))
+
+    @property
+    def periods(self) -> int:
+        return len(self.period_starts) - 1
+
+    @cached_property
+    def ranges(self) -> Floats:
+        """Contests × terms: how far apart the extreme entrants are."""
+        return np.asarray(np.maximum.reduceat(self.x, self.starts[:-1]) - np.minimum.reduceat(self.x, self.starts[:-1]))
+
+    def only(self, terms: Sequence[int]) -> Self:
+        names, kept = tuple(self.names[term] for term in terms), list(terms)
+        x = np.ascontiguousarray(self.x[:, kept])
+        return replace(self, names=names, columns=self.columns[kept], x=x, units=self.units[kept])
+
+    def as_one_category(self) -> Self:
+        return replace(self, category=np.zeros_like(self.category), categories=1)
+
+
+def arrange(
+    x: ArrayLike,
+    won: ArrayLike,
+    contest: ArrayLike,
+    names: Sequence[str] = (),
+    category: Ints | None = None,
+    time: Floats | Ints | None = None,
+) -> Contests:
+    """From one row an entrant. Contests that nobody won, or nobody lost, say nothing and are left out."""
+    x, won = np.asarray(x, float), np.asarray(won)
+    if x.ndim != 2 or not len(x) == len(won) == len(np.asarray(contest)):
+        raise ModelError("The predictors must be a matrix, with one row for each outcome and contest label.")
+    if won.dtype != bool and ((won != 0) & (won != 1)).any():
+        raise ModelError("An outcome must be 1 for a winner and 0 for the others.")
+    won = won.astype(bool)
+    rows, starts = _telling(*group_rows(np.asarray(contest), time), won)
+    firsts = rows[starts[:-1]]
+    differences = x.take(rows, axis=0)
+    differences -= x.take(firsts, axis=0).repeat(starts[1:] - starts[:-1], axis=0)
+    gram = differences.T @ differences
+    if not np.isfinite(gram).all():
+        raise ModelError("A predictor is missing or infinite. Leave those entrants out.")
+    kept = independent_columns(gram)
+    if not kept.any():
+        raise ModelError("No predictor differs between the entrants of a contest. Add one that does to the formula.")
+    units = np.sqrt(gram.diagonal()[kept] / len(rows))
+    differences = differences if kept.all() else np.ascontiguousarray(differences[:, kept])
+    differences /= units
+    names = names or [f"x{column}" for column in range(len(kept))]
+    return Contests(
+        names=tuple(name for name, keep in zip(names, kept, strict=True) if keep),
+        columns=kept.nonzero()[0],
+        dropped=tuple(name for name, keep in zip(names, kept, strict=True) if not keep),
+        x=differences,
+        units=units,
+        won=won[rows],
+        rows=rows,
+        starts=starts,
+        category=np.zeros(len(firsts), np.int64) if category is None else category[firsts].astype(np.int64),
+        categories=1 if category is None else int(category.max()) + 1,
+        period=_periods(np.arange(len(firsts)) if time is None else np.unique(time[firsts], return_inverse=True)[1]),
+    )
+
+
+def group_rows(contest: Ints, time: Floats | Ints | None = None) -> tuple[Ints, Ints]:
+    """The order of rows that brings each contest together, and where each then starts and the last ends."""
+    rows = contest.argsort(kind="stable") if time is None else np.lexsort((contest, time))
+    ordered, edges = contest[rows], np.ones(len(rows) + 1, bool)
+    edges[1:-1] = ordered[1:] != ordered[:-1]
+    return rows, edges.nonzero()[0]
+
+
+def _periods(rank: Ints) -> Ints:
+    """Each time is a period, unless there are so many that neighbours must share one."""
+    return rank if rank[-1] < MOST_PERIODS else rank * MOST_PERIODS // (rank[-1] + 1)
+
+
+def _telling(rows: Ints, starts: Ints, won: Flags) -> tuple[Ints, Ints]:
+    sizes, winners = starts[1:] - starts[:-1], np.add.reduceat(won[rows], starts[:-1])
+    telling = (winners > 0) & (winners < sizes)
+    if not telling.any():
+        raise ModelError("No contest has both a winner and a loser. Check the outcome, and what marks a contest.")
+    if telling.all():
+        return rows, starts
+    return rows[telling.repeat(sizes)], np.concatenate([[0], sizes[telling].cumsum()])

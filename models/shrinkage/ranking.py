@@ -1,0 +1,97 @@
+"""Ranks items by their star counts, fairly."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from palate.models.arrays import Flags, Floats, Ints
+from palate.models.errors import ModelError
+from palate.models.shrinkage.families import FOLDS, Priors, compare_families, families
+from palate.models.shrinkage.posterior import posterior
+from palate.models.shrinkage.prior import Prior, fit_prior, totals
+
+MOST_COMPONENTS = 8
+
+
+@dataclass(frozen=True)
+class Ranking:
+    # In the order given: ratings, raw_mean, posterior_mean, low, high, p_good, rank, raw_rank, rank_change.
+    items: pl.DataFrame
+    prior: Prior  # the single one, whichever family is chosen
+    learned_from: Flags
+    fitted: dict[str, Priors]  # by family
+    chosen: str
+    comparison: pl.DataFrame | None  # None where only the single prior was asked for
+
+
+def shrink_ratings(
+    counts: ArrayLike,
+    min_count: int = 0,
+    values: ArrayLike | None = None,
+    lowest_good: int | None = None,
+    group: Ints | None = None,
+    mixture: int = 1,
+) -> Ranking:
+    """From items × levels, lowest level first. The prior is learned from items with more than `min_count` ratings.
+
+    Levels are worth 1, 2, 3 and so on unless `values` says otherwise, and are good from the place `lowest_good`,
+    counted from 0. With `group` (numbers from 0, or -1 for none), or a `mixture` of up to so many priors, the
+    simplest family that foresees held-out items as well as any is used.
+    """
+    counts = _checked(np.asarray(counts))
+    levels, ratings = counts.shape[1], totals(counts)
+    worth = np.arange(1.0, levels + 1) if values is None else np.asarray(values, float)
+    if not 1 <= mixture <= MOST_COMPONENTS:
+        raise ModelError(f"A mixture may have 1 to {MOST_COMPONENTS} priors, not {mixture}.")
+    candidates = families(0 if group is None else int(group.max()) + 1, mixture)
+    group = np.broadcast_to(-1, len(counts)) if group is None else group
+    learned_from = ratings > max(min_count, 0)
+    _check_enough(learned_from, ratings, min_count, FOLDS * mixture if candidates[1:] else 1)
+    seen = np.compress(learned_from, counts.T, axis=1).T
+    prior, comparison, chosen = fit_prior(seen), None, 0
+    fitted = {"single": Priors.single(prior.alpha)}
+    if candidates[1:]:
+        comparison, chosen = compare_families(candidates, seen, group[learned_from])
+        fitted |= {family.name: family.fit(seen, group[learned_from]) for family in candidates[1:]}
+    name, good = candidates[chosen].name, -(-2 * (levels - 1) // 3) if lowest_good is None else lowest_good
+    items = posterior(counts, fitted[name], worth, good, group).insert_column(0, pl.Series("ratings", ratings))
+    return Ranking(_ranked(items, worth), prior, learned_from, fitted, name, comparison)
+
+
+def _checked(counts: Floats | Ints) -> Ints:
+    if counts.ndim != 2 or counts.shape[1] < 2 or not len(counts):
+        raise ModelError("Counts need a row for each item, and a column for each of two or more levels.")
+    if not counts.min() >= 0 or (counts.dtype.kind not in "iu" and not (counts % 1 == 0).all()):
+        raise ModelError("Counts must be whole numbers, 0 or more. Leave out the items with other values.")
+    return np.asarray(counts, np.int64, order="F")
+
+
+def _check_enough(learned_from: Flags, ratings: Ints, min_count: int, needed: int) -> None:
+    if (found := np.count_nonzero(learned_from)) < needed:
+        raise ModelError(
+            f"Too few items have more than {min_count:,} ratings: {found}, where {needed} or more are needed. "
+            f"The most that any has is {ratings.max():,}. Lower the minimum count, or add items."
+        )
+
+
+def _ranked(items: pl.DataFrame, values: Floats) -> pl.DataFrame:
+    """By raw mean, an item without ratings comes last."""
+    rank = _ranks(items["posterior_mean"].to_numpy(), values)
+    raw_rank = _ranks(items["raw_mean"].fill_null(values.min() - np.ptp(values) / 2).to_numpy(), values)
+    return items.with_columns(rank=rank, raw_rank=raw_rank, rank_change=raw_rank - rank)
+
+
+def _ranks(means: Floats, values: Floats) -> Ints:
+    """From 1 for the highest; equals keep their order. One integer holds mean and row, which sorts fastest."""
+    rows, row_bits = np.arange(len(means)), len(means).bit_length()
+    steps = 2.0 ** min(61 - row_bits, 40) / np.ptp(values)
+    keys = np.rint((values.max() - means) * steps).astype(np.int64)
+    keys <<= row_bits
+    keys |= rows
+    keys.sort()
+    keys &= (1 << row_bits) - 1
+    ranks = np.empty(len(means), np.int32)
+    ranks[keys] = np.arange(1, len(means) + 1, dtype=np.int32)
+    return ranks
