@@ -1,0 +1,1 @@
+"""Ordered models of many people's ratings of many items."""

@@ -1,0 +1,83 @@
+"""Fits the community model by variational sweeps: thresholds, then people, then items."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from palate.models.arrays import Floats
+from palate.models.community.features import no_features, side_features
+from palate.models.community.kernels import likelihood_terms, pair_moments
+from palate.models.community.model import CommunityModel, with_unknown_item
+from palate.models.community.ratings import Ratings
+from palate.models.community.sessions import fit_sessions
+from palate.models.community.start import starting_sides
+from palate.models.community.thresholds import Thresholds
+
+MOST_SWEEPS = 60
+# The fit has settled when a sweep moves the ratings' locations against each other by less than this many logits.
+TOLERANCE = 0.015
+# People's factors start from nothing, and would fade away if their spreads were learned at once.
+WARM_UP_SWEEPS = 5
+# Keeps the steps short for someone whose ratings are all at one end of the scale.
+LEAST_WEIGHT = 0.15
+
+
+@dataclass(frozen=True)
+class Specification:
+    """The defaults are the whole model. Person and item effects are always in."""
+
+    factors: int = 22
+    own_scale: bool = True
+    features: bool = True
+
+
+WHOLE_MODEL = Specification()
+
+
+def fit_community(
+    ratings: Ratings,
+    specification: Specification = WHOLE_MODEL,
+    seed: int = 0,
+    on_sweep: Callable[[], object] = lambda: None,
+) -> CommunityModel:
+    features = side_features(ratings, seed) if specification.features else no_features(ratings)
+    people, items = starting_sides(ratings, features, specification.factors, seed)
+    thresholds = Thresholds(ratings, personal=specification.own_scale)
+    by_item = ratings.matrix(np.arange(len(ratings), dtype=np.int32)).tocsc()
+    item_starts, raters = by_item.indptr.astype(np.int64), by_item.indices.astype(np.int32, copy=False)
+    previous: Floats = np.zeros(len(ratings), np.float32)
+    for sweep in range(MOST_SWEEPS + 1):
+        locations, variances = pair_moments(ratings.people, ratings.items, *people.factors, *items.factors)
+        slopes, _ = _slopes_and_weights(ratings, locations, thresholds)
+        # Taking a rating's own pull out of its location leaves nearly what a fit without it would give.
+        thresholds.update(locations - variances * slopes, variances)
+        slopes, weights = _slopes_and_weights(ratings, locations, thresholds)
+        residuals = np.divide(slopes, weights[ratings.people], out=slopes)
+        settled = sweep > WARM_UP_SWEEPS and bool((locations - previous).std() < TOLERANCE)
+        if settled or sweep == MOST_SWEEPS:
+            break
+        previous, targets = locations, np.add(locations, residuals, out=residuals)
+        people.update(ratings.starts, ratings.items, targets, weights[ratings.people], items)
+        items.update(item_starts, raters, targets[by_item.data], weights[raters], people)
+        if sweep >= WARM_UP_SWEEPS - 1:
+            people.learn_spreads()
+            items.learn_spreads()
+        on_sweep()
+    del by_item, raters, previous, locations, variances
+    return CommunityModel(
+        people.factors,
+        with_unknown_item(items.factors, ratings.per_item),
+        thresholds.values,
+        np.flatnonzero(ratings.per_person),
+        fit_sessions(ratings, residuals, weights),
+        sweep,
+        settled,
+    )
+
+
+def _slopes_and_weights(ratings: Ratings, locations: Floats, thresholds: Thresholds) -> tuple[Floats, Floats]:
+    """A rating weighs as much as its person's do on average, which is steadier than its own curvature."""
+    slopes, curvatures = np.empty_like(locations), np.zeros(ratings.person_count)
+    likelihood_terms(ratings.people, ratings.levels, locations, thresholds.odds, slopes, curvatures)
+    return slopes, np.maximum(curvatures / ratings.per_person.clip(1), LEAST_WEIGHT).astype(np.float32)

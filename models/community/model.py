@@ -1,0 +1,83 @@
+"""A fitted community: P(rating ≤ m) = logistic(person's threshold m − person's taste · item's traits)."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import expit
+
+from palate.models.arrays import Floats, Ints
+from palate.models.community.kernels import BLUR, pair_moments
+from palate.models.community.ratings import UNKNOWN
+from palate.models.community.sessions import Sessions
+
+# A stranger is taken to be like any one of this many known people.
+STAND_INS = 100
+
+
+class Factors(NamedTuple):
+    """Independent normal beliefs, a row for each person or item."""
+
+    means: Floats
+    variances: Floats
+
+
+@dataclass(frozen=True)
+class CommunityModel:
+    tastes: Factors
+    traits: Factors  # with one more row, the last, for an item of which nothing is known
+    thresholds: Floats  # people × cuts
+    fitted_people: Ints  # rising; the others are strangers
+    sessions: tuple[Sessions, ...] = ()
+    sweeps: int = 0
+    converged: bool = True
+
+    def predict(self, people: Ints, items: Ints, times: Ints | None = None) -> Floats:
+        """Rows × levels. A person, an item or a time may be UNKNOWN."""
+        known = np.isin(people, self.fitted_people)
+        probabilities = np.empty((len(people), self.thresholds.shape[1] + 1))
+        moods = 0.0 if times is None else sum(each.effects_at(people[known], times[known]) for each in self.sessions)
+        probabilities[known] = self._of_known(people[known], items[known], moods)
+        if not known.all():
+            distinct, places = np.unique(items[~known], return_inverse=True)
+            probabilities[~known] = self.of_stranger(distinct)[places]
+        return probabilities
+
+    def of_stranger(self, items: Ints) -> Floats:
+        stand_ins = np.random.default_rng(0).permutation(self.fitted_people)[:STAND_INS]
+        total = sum(self._of_known(np.full(len(items), person), items) for person in stand_ins)
+        return np.asarray(total / len(stand_ins))
+
+    def chance_order(self, people: slice, items: Ints, level: int) -> Floats:
+        """People × items: the log-odds of a rating of `level` or more."""
+        (tastes, taste_variances), (traits, trait_variances) = (
+            [part[people] for part in self.tastes],
+            [part[items] for part in self.traits],
+        )
+        margins = tastes @ traits.T
+        margins -= self.thresholds[people, level - 1, None]
+        widths = np.hstack([taste_variances, tastes**2]) @ (
+            np.float32(BLUR) * np.hstack([traits**2 + trait_variances, trait_variances]).T
+        )
+        widths += 1
+        margins /= np.sqrt(widths, out=widths)
+        return np.asarray(margins)
+
+    def timeless(self) -> Self:
+        return replace(self, sessions=())
+
+    def _of_known(self, people: Ints, items: Ints, moods: Floats | float = 0.0) -> Floats:
+        rows = np.where(items == UNKNOWN, len(self.traits.means) - 1, items)
+        means, variances = pair_moments(people.astype(np.int32), rows.astype(np.int32), *self.tastes, *self.traits)
+        margins = self.thresholds[people].astype(float) - (means + moods)[:, None]
+        return np.diff(expit(margins / np.sqrt(1 + BLUR * variances[:, None])), axis=1, prepend=0, append=1)
+
+
+def with_unknown_item(traits: Factors, counts: Ints) -> Factors:
+    """Adds the row for an unknown item, which is like any one of the least-rated quarter."""
+    obscure = (counts > 0) & (counts <= np.quantile(counts[counts > 0], 0.25))
+    means, variances = (part[obscure] for part in traits)
+    return Factors(
+        np.vstack([traits.means, means.mean(axis=0)]),
+        np.vstack([traits.variances, variances.mean(axis=0) + means.var(axis=0)]),
+    )
