@@ -18,12 +18,12 @@ def entry_schema(scale: Scale, today: date) -> pa.DataFrameSchema:
     rules = [
         _rule(pl.col("title").is_not_null(), "no title"),
         _rule(
-            ~rated | pl.col("level").is_not_null(),
-            f"the rating is not on the scale {scale.labels[0]} to {scale.labels[-1]}",
+            ~rated | ~pl.col("in_log") | pl.col("level").is_not_null(),
+            f"the rating is not on the scale {scale}",
         ),
         _rule(~rated | (pl.col("year") <= today.year), "rated, but from a future year"),
         _rule(pl.col("year").is_between(-3000, today.year + 150), "impossible year"),
-        _rule(pl.col("crowd_rating").is_between(0, 100), "impossible crowd rating"),
+        _rule(pl.col("crowd_rating").is_between(0, pl.col("highest_crowd_rating")), "impossible crowd rating"),
         *(_rule(pl.col(name) >= 0, f"negative {name}") for name in ("votes", "runtime", "budget", "box_office")),
     ]
     columns = {name: pa.Column(dtype, nullable=True) for name, dtype in {**TITLE_COLUMNS, **RATING_COLUMNS}.items()}

@@ -34,6 +34,7 @@ TITLE_COLUMNS = pl.Schema(
 )
 # `level` is the rating's place on the scale, from 0.
 RATING_COLUMNS = pl.Schema({"rating": pl.Float64(), "level": pl.Int32(), "rated_on": pl.Date()})
+UNMATCHED_COLUMNS = pl.Schema({"title": pl.String(), "year": pl.Int32(), "reason": pl.String()})
 
 
 @dataclass(frozen=True)
@@ -78,11 +79,15 @@ class Audit:
     columns: pl.DataFrame  # missingness and descriptive statistics
     samples: pl.DataFrame  # all rows read beside those modelled
     notes: tuple[str, ...]
+    unmatched: pl.DataFrame = field(default_factory=UNMATCHED_COLUMNS.to_frame)  # what the catalog has no match for
 
 
 @dataclass(frozen=True)
 class Log:
-    """`ratings` has the title, rating and extra columns; `watchlist` the title and extra columns."""
+    """`ratings` has the title, rating and extra columns; `watchlist` the title and extra columns.
+
+    Both also have `imdb_id`, which is for joins and is no predictor.
+    """
 
     profile: Profile
     medium: Medium

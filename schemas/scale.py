@@ -1,5 +1,6 @@
 """A declared rating scale, and where good and bad begin on it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -25,16 +26,19 @@ class Scale:
             raise InputError(f"A scale needs 2 to {MAX_LEVELS} different levels, lowest first; got {listing(labels)}.")
         try:
             values = tuple(float(label) for label in labels)
+            labels = tuple(f"{value:g}" for value in values)
         except ValueError:
             values = tuple(float(place) for place in range(1, len(labels) + 1))
-        # Stretched to ten points, so that 7 and 3 become 4 and 2 of five stars, or 3.5 and 1.5 of half stars.
-        on_ten = [1 + 9 * level / (len(labels) - 1) for level in range(len(labels))]
-        return cls(labels, values, sum(point < 7 for point in on_ten), sum(point < 3.75 for point in on_ten) - 1)
+        if not all(labels) or not all(map(math.isfinite, values)):
+            raise InputError(f"Every level of a scale needs a name or a number; got {listing(labels)}.")
+        return cls(labels, values, *_usual_thresholds(labels, values))
 
     @classmethod
     def steps(cls, lowest: float, highest: float, step: float = 1) -> Self:
         count = round((highest - lowest) / step) + 1
-        return cls.of([lowest + step * place for place in range(min(count, MAX_LEVELS + 1))])
+        if count > MAX_LEVELS:
+            raise InputError(f"A scale of {count:,} levels is past the limit of {MAX_LEVELS}. Use wider steps.")
+        return cls.of([round(lowest + step * place, 9) for place in range(count)])
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -53,9 +57,18 @@ class Scale:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def __str__(self) -> str:
+        step = self.values[1] - self.values[0]
+        return f"{self.labels[0]} to {self.labels[-1]}" + (f" in steps of {step:g}" if 0 < step < 1 else "")
+
+    @property
+    def is_worded(self) -> bool:
+        return any(label != f"{value:g}" for label, value in zip(self.labels, self.values, strict=True))
+
     @property
     def probability_columns(self) -> list[str]:
-        return [f"p_{label}" for label in self.labels]
+        """`p_good` and `p_bad` are taken: they sum over several levels."""
+        return [f"p_exactly_{label}" if label.lower() in ("good", "bad") else f"p_{label}" for label in self.labels]
 
     def level_of(self, rating: float | str) -> int:
         label = rating.strip().lower() if isinstance(rating, str) else f"{rating:g}"
@@ -74,6 +87,22 @@ class Scale:
         return replace(self, lowest_good=lowest_good, highest_bad=highest_bad)
 
 
+def _usual_thresholds(labels: tuple[str, ...], values: tuple[float, ...]) -> tuple[int, int]:
+    """The counterparts of 7 and 3 out of ten: 4 and 2 of five stars, or 3.5 and 1.5 of half stars."""
+    top = values[-1]
+    if top in (10, 20, 100) and 0 <= values[0] <= top / 10:
+        good, bad = sum(10 * value < 7 * top for value in values), sum(10 * value <= 3 * top for value in values) - 1
+    else:
+        on_ten = [1 + 9 * level / (len(labels) - 1) for level in range(len(labels))]
+        good, bad = sum(point < 7 for point in on_ten), sum(point < 3.75 for point in on_ten) - 1
+    # A scale that has these words means them.
+    named = {label.lower(): level for level, label in enumerate(labels)}
+    good = named.get("good") or good
+    bad = named.get("bad", bad)
+    return good, min(bad, good - 1)
+
+
 TEN_POINTS = Scale.steps(1, 10)
 FIVE_STARS = Scale.steps(1, 5)
 HALF_STARS = Scale.steps(0.5, 5, 0.5)
+QUARTER_STARS = Scale.steps(0.25, 5, 0.25)

@@ -12,4 +12,5 @@ class LogSettings(Section):
     good: float | str | None = None
     bad: float | str | None = None
     date_order: Literal["day-first", "month-first"] | None = None
+    catalog: str = ""  # as for --catalog; a relative path starts at the home folder
     columns: dict[str, str] = Field(default_factory=dict)

@@ -1,18 +1,36 @@
--- From one file's `fields` (its text under the common names) to typed rows.
+-- From `fields` (the rows of an export, under the common names) to their typed columns.
 CREATE OR REPLACE TEMP MACRO names(text) AS
-    list_filter(list_transform(regexp_split_to_array(text, '[,;|]'), lambda name: trim(name)), lambda name: name <> '');
+    CASE
+        WHEN NOT regexp_matches(text, '[,;|/]') THEN [text]
+        ELSE list_filter(
+            list_transform(
+                -- The comma of "Robert Downey, Sr." parts no names.
+                regexp_split_to_array(regexp_replace(text, ', *([JS]r\b|I{2,3}\b|Ph\.?D|M\.D)', ' \1', 'g'), '[,;|/]'),
+                lambda name: trim(name)
+            ),
+            lambda name: name <> ''
+        )
+    END;
 
 SELECT
-    * EXCLUDE (rating) REPLACE (
-        coalesce(id, lower(title) || coalesce(' (' || try_cast(year AS INTEGER) || ')', '')) AS id,
-        try_cast(year AS INTEGER) AS year,
-        names(genres) AS genres,
-        names(directors) AS directors,
-        names(countries) AS countries,
-        CASE
-            WHEN lower(owned) IN ('1', '1.0', 'y', 'yes', 'true', 'x') THEN 1
-            WHEN lower(owned) IN ('0', '0.0', 'n', 'no', 'false') THEN 0
-        END::DOUBLE AS owned
-    ),
-    rating AS rating_text
+    position,
+    -- A year past any integer stays impossible, rather than turning into a missing one.
+    CASE WHEN year IS NOT NULL THEN coalesce(try_cast(year AS INTEGER), 99999) END AS year,
+    names(directors) AS directors,
+    names(countries) AS countries,
+    CASE
+        WHEN lower(owned) IN ('1', '1.0', 'y', 'yes', 'true', 'x', '✓', '✔', 'owned') THEN 1
+        WHEN lower(owned) IN ('0', '0.0', 'n', 'no', 'false') THEN 0
+        -- Where only what is owned is marked, a blank is a no.
+        WHEN owned IS NULL AND (
+            SELECT bool_and(lower(owned) NOT IN ('0', '0.0', 'n', 'no', 'false')) FROM fields
+        ) THEN 0
+    END::DOUBLE AS owned,
+    CASE WHEN (SELECT count(*) > count(id) FROM fields) THEN
+        lower(replace(title, '’', '''')) || CASE
+            WHEN year IS NULL THEN coalesce(' (' || lower(directors) || ')', '')
+            WHEN title LIKE '%(' || try_cast(year AS INTEGER) || ')' THEN ''
+            ELSE coalesce(' (' || try_cast(year AS INTEGER) || ')', '')
+        END
+    END AS name_and_year
 FROM fields;

@@ -1,4 +1,16 @@
--- One row to a title: a rating beats none, and the latest rating wins. These are the rows that lose.
-SELECT position, CASE WHEN level IS NULL THEN 'already rated or listed' ELSE 'rated again later' END AS reason
+-- One row to a title: a rating beats having seen it, which beats wishing to, and the latest rating wins.
+-- These are the rows that lose.
+SELECT
+    position,
+    CASE
+        WHEN rated AND secondary AND NOT first(secondary) OVER ranked THEN 'a diary entry of a rated film'
+        WHEN rated THEN 'rated again later'
+        WHEN first(rated) OVER ranked THEN 'already rated'
+        WHEN first(seen) OVER ranked THEN 'already seen'
+        ELSE 'listed twice'
+    END AS reason
 FROM entries
-QUALIFY row_number() OVER (PARTITION BY id ORDER BY level IS NULL, in_log DESC, rated_on DESC NULLS LAST, position DESC) > 1;
+WINDOW ranked AS (
+    PARTITION BY id ORDER BY rated DESC, seen DESC, secondary, rated_on DESC NULLS LAST, NOT rated AND in_log, position DESC
+)
+QUALIFY row_number() OVER ranked > 1;

@@ -42,7 +42,8 @@ CREATE TABLE titles (
     director_affinity DOUBLE,
     rating DOUBLE,
     level INTEGER,
-    rated_on DATE
+    rated_on DATE,
+    imdb_id VARCHAR
 );
 CREATE VIEW ratings AS SELECT * FROM titles WHERE rating IS NOT NULL;
 CREATE VIEW watchlist AS SELECT * EXCLUDE (rating, level, rated_on) FROM titles WHERE rating IS NULL;

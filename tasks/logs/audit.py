@@ -11,19 +11,24 @@ MOST_MISSING = 0.5
 
 def usable_columns(ratings: pl.DataFrame) -> tuple[str, ...]:
     """A mostly missing column is left out, rather than the rows that lack it."""
-    return tuple(column.name for column in ratings.drop(*RATING_COLUMNS) if _missing_share(column) <= MOST_MISSING)
+    return tuple(column.name for column in ratings.drop(*RATING_COLUMNS, "imdb_id") if _is_usable(column))
 
 
-def audit_rows(rows: pl.DataFrame, ratings: pl.DataFrame, usable: Sequence[str], notes: Sequence[str]) -> Audit:
-    read = rows.filter("in_log")
-    explained = read.with_columns(
-        pl.col("reason").fill_null(pl.when(pl.col("level").is_null()).then(pl.lit("not rated, so on the watchlist")))
-    )
+def _is_usable(column: pl.Series) -> bool:
+    if column.name == "series":  # a title without one lacks nothing: it stands alone
+        return column.drop_nulls().is_duplicated().any()
+    return _missing_share(column) <= MOST_MISSING
+
+
+def audit_rows(
+    rows: pl.DataFrame, ratings: pl.DataFrame, usable: Sequence[str], notes: Sequence[str], unmatched: pl.DataFrame
+) -> Audit:
+    """`rows` has a reason wherever a row is neither a rating nor a watchlist's title."""
+    read, left_out = rows.filter("in_log"), rows.drop_nulls("reason")
     set_aside, watchlist_set_aside = (
-        part.drop_nulls("reason").select("file", "line", "title", "reason")
-        for part in (explained, rows.filter(~pl.col("in_log")))
+        left_out.filter(in_log=in_log).select("file", "line", "title", "reason") for in_log in (True, False)
     )
-    described = [column for column in ratings.drop("id", "title", "level") if _missing_share(column) < 1]
+    described = [column for column in ratings.drop("id", "imdb_id", "title", "level") if _missing_share(column) < 1]
     columns = pl.DataFrame([_describe(column, usable) for column in described], infer_schema_length=None)
     compared = [column.name for column in described if column.dtype.is_numeric()]
     samples = pl.concat(
@@ -31,7 +36,9 @@ def audit_rows(rows: pl.DataFrame, ratings: pl.DataFrame, usable: Sequence[str],
         for name, part in (("All rows read", read), ("Rows modelled", ratings))
     )
     files = tuple(rows["file"].unique(maintain_order=True))
-    return Audit(files, len(read), len(ratings), set_aside, watchlist_set_aside, columns, samples, tuple(notes))
+    return Audit(
+        files, len(read), len(ratings), set_aside, watchlist_set_aside, columns, samples, tuple(notes), unmatched
+    )
 
 
 def _missing_share(column: pl.Series) -> float:

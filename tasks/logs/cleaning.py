@@ -1,55 +1,117 @@
 """From one file's text to typed rows under the common names."""
 
+import re
+from dataclasses import dataclass
+
 import polars as pl
 
 from palate.schemas.errors import InputError, listing
-from palate.schemas.log import RATING_COLUMNS, TITLE_COLUMNS
+from palate.schemas.log import RATING_COLUMNS
 from palate.schemas.settings.logs import LogSettings
-from palate.sql import statement
-from palate.tasks.logs.exports import recognise
+from palate.tasks.logs.columns import FIELDS, find_columns
+from palate.tasks.logs.dating import read_dates
+from palate.tasks.sources.known import recognise
+from palate.tasks.sources.own import may_predict
 from palate.tasks.sources.tables import RawTable
-from palate.tasks.sources.values import parse_dates, parse_numbers, plain_name
-from palate.tasks.store import fetch, scratch_database
+from palate.tasks.sources.values import (
+    MISSING,
+    by_distinct,
+    is_gap,
+    parse_numbers,
+    plain_name,
+    tidy_text,
+    uses_decimal_comma,
+)
+from palate.tasks.sources.vocabulary import genre_lists, kind_names
 
-FIELDS = (*TITLE_COLUMNS, "rating", "rated_on")
-NUMBERS = ("year", "crowd_rating", "votes", "runtime", "budget", "box_office", "director_affinity")
-BOOKKEEPING = ("file", "line", "in_log", "rating_text", "position", "reason")
+COUNTS = ("year", "votes", "runtime", "budget", "box_office")
+NUMBERS = (*COUNTS, "crowd_rating", "director_affinity")
+# What is known about a row while it is sorted, and is no part of the log.
+BOOKKEEPING = (
+    *("file", "line", "in_log", "position", "reason", "rating_text"),
+    *("source", "firm_id", "seen", "secondary", "shelf", "highest_crowd_rating"),
+)
+RESERVED = {*FIELDS, *RATING_COLUMNS, *BOOKKEEPING, "imdb_id"}
 
 
-def clean_rows(table: RawTable, settings: LogSettings, *, in_log: bool) -> pl.DataFrame:
-    """The title columns, the rating's text and date, any extra columns as text, and where each row came from."""
-    source, by_name = recognise(table), {plain_name(column): column for column in table.cells.columns}
-    found = {field: next((name for name in names if name in by_name), "") for field, names in source.fields.items()}
-    for field, column in settings.columns.items():
-        if field not in FIELDS:
-            raise InputError(f"palate.toml maps a column to '{field}'. Choose from {', '.join(FIELDS)}.")
-        if plain_name(column) in by_name:
-            found[field] = plain_name(column)
-    for field in ("title", "rating") if in_log else ("title",):
-        if not found.get(field):
-            raise InputError(
-                f"{table.name} has no {field} column; it has {listing(table.cells.columns)}. "
-                f'Give a ratings export, or name the column in palate.toml: [log.columns] {field} = "...".'
-            )
-    taken = {*found.values(), *FIELDS, *RATING_COLUMNS, *BOOKKEEPING, ""}
-    extras = {name: name for name in by_name if name not in taken} if source.keeps_extras else {}
-    fields = table.cells.select(
-        pl.col(by_name[name]).str.strip_chars().replace("", None).alias(field)
-        if name
-        else pl.lit(None, pl.String).alias(field)
-        for field, name in (dict.fromkeys(FIELDS, "") | found | extras).items()
-    )
-    fields = fields.with_columns(
-        *(parse_numbers(fields[field]) for field in NUMBERS),
-        *(
-            parse_dates(
-                fields[field], settings.date_order, f"{table.name}, column '{by_name.get(found.get(field, ''))}'"
-            )
-            for field in ("rated_on", "released_on")
-        ),
+@dataclass(frozen=True)
+class CleanFile:
+    rows: pl.DataFrame  # the fields, the bookkeeping, and any extra columns as text
+    notes: list[str]
+
+
+def clean_file(table: RawTable, settings: LogSettings, *, in_log: bool) -> CleanFile:
+    source, columns = recognise(table), find_columns(table, settings)
+    if "title" not in columns:
+        raise missing_column(table, "title")
+    text = source.adapt(_text_fields(table, columns, in_log))
+    comma = uses_decimal_comma(table.cells)
+    numbers = [parse_numbers(text[field], decimal_comma=comma, whole=field in COUNTS) for field in NUMBERS]
+    dates, notes = read_dates(table, text, columns, settings.date_order)
+    notes += [note for parsed in numbers if (note := _unreadable(table, text[parsed.name], parsed))]
+    if source.is_own_table:
+        text = text.with_columns(_extras(table, columns))
+    if source.is_own_table and in_log:
+        absent = [name for field, name in settings.columns.items() if field not in columns]
+        notes += [f"palate.toml names the column '{name}', which {table.name} lacks." for name in absent]
+    rows = text.rename({"rating": "rating_text"}).with_columns(
+        *numbers,
+        *dates,
+        by_distinct(text["genres"], genre_lists),
         file=pl.lit(table.name),
         line=table.lines,
-        in_log=in_log,
+        source=pl.lit(source.name),
+        firm_id=pl.col("id").is_not_null() & source.firm_ids,
+        highest_crowd_rating=pl.lit(source.highest_crowd_rating, pl.Float64),
     )
-    with scratch_database() as database:
-        return fetch(database.register("fields", fields), statement("clean/entries"))
+    return CleanFile(rows, notes)
+
+
+def missing_column(table: RawTable, field: str) -> InputError:
+    remedy = f', or name the column in palate.toml: [log.columns] {field} = "..."'
+    return InputError(
+        f"{table.name} has no {field} column; it has {listing(table.cells.columns)}. "
+        f"Give a ratings export{remedy if recognise(table).is_own_table else ''}."
+    )
+
+
+def _text_fields(table: RawTable, columns: dict[str, list[pl.Series]], in_log: bool) -> pl.DataFrame:
+    nothing = pl.repeat(None, len(table.cells), dtype=pl.String, eager=True)
+    text = dict.fromkeys((*FIELDS, "shelf"), nothing)
+    for field, (first, *others) in columns.items():
+        text[field] = _tidy(field, first)
+        for other in others:
+            if text[field].has_nulls():
+                text[field] = text[field].fill_null(_tidy(field, other))
+    text["kind"] = by_distinct(text["kind"], kind_names)
+    return pl.DataFrame(text).with_columns(in_log=pl.lit(in_log), seen=False, secondary=False)
+
+
+def _tidy(field: str, column: pl.Series) -> pl.Series:
+    if field in ("title", "original_title"):  # a film may be called NA
+        return tidy_text(column)
+    if field in NUMBERS and column.cast(pl.Float64, strict=False).count() == column.count():
+        return column
+    if field in ("id", "directors"):
+        return tidy_text(column).replace(MISSING, None)
+    return by_distinct(column, lambda distinct: tidy_text(distinct).replace(MISSING, None))
+
+
+def _extras(table: RawTable, columns: dict[str, list[pl.Series]]) -> list[pl.Series]:
+    taken = {column.name for found in columns.values() for column in found}
+    # A formula can't name a column that starts with a digit.
+    free = {re.sub(r"^(?=\d)", "x", plain_name(each.name)): each for each in table.cells if each.name not in taken}
+    return [column.alias(name) for name, column in free.items() if name not in RESERVED and may_predict(name)]
+
+
+def _unreadable(table: RawTable, text: pl.Series, parsed: pl.Series) -> str:
+    if parsed.count() == text.count():
+        return ""
+    failed = (parsed.is_null() & text.is_not_null()).arg_true()
+    failed = failed.filter(~is_gap(text.gather(failed)))
+    if failed.is_empty():
+        return ""
+    return (
+        f"{table.name}: {parsed.name.replace('_', ' ')} is no number in {len(failed):,} of the rows, and counts as "
+        f"missing there. The first is {listing([text[failed[0]]])} in line {table.lines[failed[0]]}."
+    )

@@ -14,7 +14,7 @@ from palate.tasks.store import Database, fetch, transaction
 def store_snapshot(home: Home, export: Export, log: Log) -> None:
     """In one transaction. Storing the newest snapshot again adds nothing."""
     profile = log.profile
-    titles = pl.concat([log.ratings, log.watchlist], how="diagonal").select(*TITLE_COLUMNS, *RATING_COLUMNS)
+    titles = pl.concat([log.ratings, log.watchlist], how="diagonal").select(*TITLE_COLUMNS, *RATING_COLUMNS, "imdb_id")
     clean = {"titles": titles, "set_aside": pl.concat([log.audit.set_aside, log.audit.watchlist_set_aside])}
     with transaction(home) as database:
         for table in (*export.logs, *export.watchlists):

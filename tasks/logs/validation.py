@@ -8,46 +8,48 @@ from pandera.errors import SchemaErrors
 from palate.schemas.entries import entry_schema
 from palate.schemas.errors import InputError
 from palate.schemas.log import RATING_COLUMNS, TITLE_COLUMNS, Log, Profile
-from palate.schemas.scale import FIVE_STARS, HALF_STARS, TEN_POINTS, Scale
+from palate.schemas.scale import Scale
 from palate.schemas.settings import Settings
-from palate.sql import statement
+from palate.schemas.settings.logs import LogSettings
+from palate.tasks.catalog.enrichment import enrich
 from palate.tasks.logs.audit import audit_rows, usable_columns
-from palate.tasks.logs.cleaning import BOOKKEEPING, clean_rows
+from palate.tasks.logs.cleaning import RESERVED, clean_file, missing_column
+from palate.tasks.logs.columns import find_columns
 from palate.tasks.logs.exports import Export
-from palate.tasks.sources.values import infer_type, parse_numbers
-from palate.tasks.store import fetch, scratch_database
+from palate.tasks.logs.identity import superseded, typed_entries
+from palate.tasks.logs.levels import read_levels, usual_scale, without_gaps
+from palate.tasks.sources.values import infer_types
 
-USUAL_SCALES = (FIVE_STARS, HALF_STARS, TEN_POINTS, Scale.steps(0, 10), Scale.steps(0, 10, 0.5), Scale.steps(0, 100))
+_RATED = pl.col("rating_text").is_not_null()
+_LONGEST_CATEGORY = 60
 
 
 def validate_export(export: Export, person: str, settings: Settings, catalog: str = "") -> Log:
-    own, source = settings.log_of(person), export.source
-    parts = [clean_rows(table, own, in_log=True) for table in export.logs]
-    parts += [clean_rows(table, own, in_log=False) for table in export.watchlists]
-    rows = pl.concat(parts, how="diagonal").with_row_index("position")
-    extras = [name for name in rows.columns if name not in {*TITLE_COLUMNS, *RATING_COLUMNS, *BOOKKEEPING}]
-    rows, notes = rows.with_columns(infer_type(rows[name]) for name in extras), []
+    own, source, profile = settings.log_of(person), export.source, Profile(person, export.source.name)
+    rows, notes = _entries(export, own)
+    rows, scale, scale_notes = _with_levels(rows, export, own)
+    rows = _with_reasons(rows.with_columns(reason=pl.lit(None, pl.String)), _faults(rows, scale))
+    enriched = enrich(rows, source, catalog, own.catalog)
+    rows = enriched.rows
+    rows = _with_reasons(rows, superseded(rows.filter(pl.col("reason").is_null() | _RATED | pl.col("seen"))))
 
-    scale = source.scale or (Scale.parse(own.scale) if own.scale else None)
-    if scale is None:
-        scale = _usual_scale(rows["rating_text"].drop_nulls())
-        notes.append(f"No scale is declared in palate.toml, so {scale.labels[0]} to {scale.labels[-1]} was assumed.")
-    scale = scale.with_thresholds(own.good, own.bad)
-    rows = rows.with_columns(level=_levels(rows["rating_text"], scale))
-    rows = rows.with_columns(rating=pl.Series(scale.values).gather(rows["level"]))
-    rows = _with_reasons(rows, scale)
-
-    kept = rows.filter(pl.col("reason").is_null())
-    ratings = kept.filter("in_log", pl.col("level").is_not_null()).select(*TITLE_COLUMNS, *RATING_COLUMNS, *extras)
+    counts = pl.col("reason").is_null()
+    is_rating = counts & _RATED & pl.col("in_log")
+    is_watched = counts & ~is_rating & (_RATED | pl.col("seen"))
+    is_listed = counts & ~_RATED & ~pl.col("seen") & ~(pl.col("in_log") & bool(export.watchlists))
+    extras = [name for name in rows.columns if name not in RESERVED]
+    ratings = rows.filter(is_rating).select(*TITLE_COLUMNS, *RATING_COLUMNS, *extras, "imdb_id")
     if ratings.is_empty():
-        fault = rows.filter("in_log", pl.col("reason").is_not_null()).head(1)
-        cause = "".join(f" Line {line}: {reason}." for line, reason in fault.select("line", "reason").rows())
-        raise InputError(f"{export.logs[0].name} holds no usable rating.{cause} Give a file with your own ratings.")
-    watchlist = kept.filter(pl.col("level").is_null()).select(*TITLE_COLUMNS, *extras)
+        raise _no_ratings(export, rows)
+    watchlist = rows.filter(is_listed).select(*TITLE_COLUMNS, *extras, "imdb_id")
+    watched = rows.filter(is_watched).select("id", "title", "year")
     usable = usable_columns(ratings)
-    audit = audit_rows(rows, ratings, usable, notes)
+    match_notes, unmatched = enriched.account(ratings, watchlist)
+    explained = rows.with_columns(reason=pl.coalesce("reason", _why_unused(is_rating, is_listed)))
+    audit = audit_rows(explained, ratings, usable, [*scale_notes, *notes, *match_notes], unmatched)
+    unseen = pl.concat([watchlist.clear(), enriched.unseen], how="diagonal")
     return Log(
-        Profile(person, source.name),
+        profile,
         source.medium,
         scale,
         ratings,
@@ -56,26 +58,37 @@ def validate_export(export: Export, person: str, settings: Settings, catalog: st
         audit,
         export.data_hash,
         export.generated,
+        unseen,
+        watched,
     )
 
 
-def _levels(ratings: pl.Series, scale: Scale) -> pl.Series:
-    labels = [label.lower() for label in scale.labels]
-    by_label = ratings.str.to_lowercase().replace_strict(labels, range(len(scale)), default=None, return_dtype=pl.Int32)
-    by_value = parse_numbers(ratings).replace_strict(
-        scale.values, range(len(scale)), default=None, return_dtype=pl.Int32
-    )
-    return by_label.fill_null(by_value)
+def _entries(export: Export, settings: LogSettings) -> tuple[pl.DataFrame, list[str]]:
+    files = [clean_file(table, settings, in_log=True) for table in export.logs]
+    if not any("rating" in find_columns(table, settings) for table in export.logs):
+        raise missing_column(export.logs[0], "rating")
+    files += [clean_file(table, settings, in_log=False) for table in export.watchlists]
+    rows = pl.concat([file.rows for file in files], how="diagonal").with_row_index("position")
+    extras = infer_types(rows.drop(RESERVED, strict=False))
+    # Prose is no predictor, and is nobody else's business.
+    prose = [
+        each.name for each in extras if each.dtype == pl.String and (each.str.len_chars() > _LONGEST_CATEGORY).any()
+    ]
+    return typed_entries(rows.with_columns(extras).drop(prose)), [note for file in files for note in file.notes]
 
 
-def _usual_scale(ratings: pl.Series) -> Scale:
-    """The shortest common scale that holds all but a few slips."""
-    misses = [_levels(ratings, scale).null_count() for scale in USUAL_SCALES]
-    allowed = min(misses) + len(ratings) // 50
-    return next(scale for scale, missed in zip(USUAL_SCALES, misses, strict=True) if missed <= allowed)
+def _with_levels(rows: pl.DataFrame, export: Export, settings: LogSettings) -> tuple[pl.DataFrame, Scale, list[str]]:
+    scale, notes = export.source.scale or (Scale.parse(settings.scale) if settings.scale else None), []
+    rows = rows.with_columns(without_gaps(rows["rating_text"], scale.labels if scale else ()))
+    if scale is None:
+        scale = usual_scale(rows["rating_text"].filter(rows["in_log"]), export.logs[0].name)
+        notes.append(f"No scale is declared in palate.toml, so {scale} was assumed.")
+    levels = read_levels(rows["rating_text"], scale)
+    rows = rows.with_columns(levels, rating=pl.Series(scale.values).gather(levels))
+    return rows, scale.with_thresholds(settings.good, settings.bad), notes
 
 
-def _with_reasons(rows: pl.DataFrame, scale: Scale) -> pl.DataFrame:
+def _faults(rows: pl.DataFrame, scale: Scale) -> pl.DataFrame:
     faults = pl.DataFrame(schema={"position": rows["position"].dtype, "reason": pl.String})
     try:
         entry_schema(scale, date.today()).validate(rows, lazy=True)
@@ -83,8 +96,34 @@ def _with_reasons(rows: pl.DataFrame, scale: Scale) -> pl.DataFrame:
         for error in errors.schema_errors:
             failed = rows.filter(~error.check_output.to_series())
             faults = faults.vstack(failed.select("position", reason=pl.lit(error.check.error)))
-    faults = faults.unique("position", keep="first", maintain_order=True)
-    valid = rows.join(faults, on="position", how="anti").select("position", "id", "level", "rated_on", "in_log")
-    with scratch_database() as database:
-        superseded = fetch(database.register("entries", valid), statement("clean/superseded"))
-    return rows.join(pl.concat([faults, superseded]), on="position", how="left", maintain_order="left")
+    return faults
+
+
+def _with_reasons(rows: pl.DataFrame, reasons: pl.DataFrame) -> pl.DataFrame:
+    """A row keeps the first reason that it is given."""
+    first = reasons.unique("position", keep="first", maintain_order=True).sort("position")
+    given = rows["reason"].clear(len(rows)).scatter(first["position"], first["reason"])
+    return rows.with_columns(pl.col("reason").fill_null(given))
+
+
+def _why_unused(is_rating: pl.Expr, is_listed: pl.Expr) -> pl.Expr:
+    return (
+        pl.when(is_rating | (is_listed & ~pl.col("in_log")))
+        .then(None)
+        .when(is_listed)
+        .then(pl.lit("not rated, so on the watchlist"))
+        .when(_RATED)
+        .then(pl.lit("already rated"))
+        .when("seen")
+        .then(pl.coalesce("not rated, on the shelf " + pl.col("shelf"), pl.lit("watched, but not rated")))
+        .otherwise(pl.lit("not rated, and another watchlist was given"))
+    )
+
+
+def _no_ratings(export: Export, rows: pl.DataFrame) -> InputError:
+    fault = rows.filter("in_log", _RATED, pl.col("reason").is_not_null()).head(1)
+    cause = "".join(f" Line {line}: {reason}." for line, reason in fault.select("line", "reason").rows())
+    remedy = ", or declare their scale in palate.toml" if cause and export.source.is_own_table else ""
+    return InputError(
+        f"{export.logs[0].name} holds no usable rating.{cause} Give a file with your own ratings{remedy}."
+    )

@@ -1,18 +1,21 @@
 """Reads a file as a table of text, as people really save them."""
 
-import csv
 import hashlib
-import io
-import itertools
+import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
-from charset_normalizer import from_bytes
 
 from palate.schemas.errors import InputError
+from palate.tasks.sources.delimited import read_delimited
+from palate.tasks.sources.header import is_unnamed
+from palate.tasks.sources.limits import MAX_FILE_BYTES, check_file_size
+from palate.tasks.sources.values import parse_numbers
+from palate.tasks.sources.workbooks import read_parquet, read_workbook
 
-LINES_SEARCHED_FOR_HEADER = 50
+_READERS = {b"PAR1": read_parquet, b"PK\x03\x04": read_workbook, b"\xd0\xcf\x11\xe0": read_workbook}
 
 
 @dataclass(frozen=True)
@@ -24,37 +27,46 @@ class RawTable:
 
 
 def read_table(path: Path) -> RawTable:
+    """CSV with any usual separator, a workbook or Parquet, told apart by content."""
     try:
-        content = path.read_bytes()
+        check_file_size(path.name, size := path.stat().st_size)
+        with path.open("rb") as file:
+            content = file.read(size or MAX_FILE_BYTES + 1)  # a pipe has no size
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}. Check the path.") from None
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if decoded is None:
-        raise InputError(f"{path.name} is not a text table. Save it as CSV.")
-    text = str(decoded).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if not text.strip():
-        raise InputError(f"{path.name} is empty. Export it again.")
-    try:
-        separator, above, _ = _find_header(text)
-        cells = pl.read_csv(text.encode(), separator=separator, skip_lines=above, infer_schema=False)
-    except (csv.Error, pl.exceptions.PolarsError) as error:
-        raise InputError(
-            f"{path.name} is not a regular table ({str(error).splitlines()[0]}). Save it as CSV."
-        ) from None
-    height = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True)) + 1
-    lines = cells.select(line=(height.cum_sum() - height + above + 2).cast(pl.Int32))["line"]
-    filled = cells.select(pl.any_horizontal(pl.all().str.strip_chars() != "").fill_null(False)).to_series()
-    return RawTable(path.name, hashlib.sha256(content).hexdigest(), cells.filter(filled), lines.filter(filled))
+    return parse_table(path.name, content)
 
 
-def _find_header(text: str) -> tuple[str, int, list[str]]:
-    """The separator, the lines above the header, and the header: the first row that fills most of the width."""
+def parse_table(name: str, content: bytes) -> RawTable:
+    check_file_size(name, len(content))
+    cells, lines = _READERS.get(content[:4], read_delimited)(name, content)
+    if len(blank := _blank_rows(cells)):
+        kept = pl.repeat(True, len(cells), eager=True).scatter(blank, False)
+        cells, lines = cells.filter(kept), lines.filter(kept)
+    cells = pl.DataFrame([column for column in cells if not is_unnamed(column.name) or _filled(column).any()])
+    if not cells.width:
+        raise InputError(f"{name} is empty. Export it again.")
+    if _ends_in_totals(cells):
+        cells, lines = cells.head(-1), lines.head(-1)
+    return RawTable(name, hashlib.sha256(content).hexdigest(), cells, lines.alias("line"))
 
-    def attempt(separator: str) -> tuple[str, int, list[str]]:
-        reader = csv.reader(io.StringIO(text[:200_000]), delimiter=separator)
-        rows = [(row, reader.line_num) for row in itertools.islice(reader, LINES_SEARCHED_FOR_HEADER)]
-        filled = [sum(bool(cell.strip()) for cell in row) for row, _ in rows]
-        first = next(place for place, count in enumerate(filled) if count > max(filled) / 2 or count == max(filled))
-        return separator, rows[first - 1][1] if first else 0, rows[first][0]
 
-    return max(map(attempt, ",;\t|"), key=lambda found: (-found[1] if len(found[2]) > 1 else -99, len(found[2])))
+def _filled(column: pl.Series) -> pl.Series:
+    return (column.str.strip_chars() != "").fill_null(False)
+
+
+def _blank_rows(cells: pl.DataFrame) -> pl.Series:
+    """Each column is only looked at in the rows that are blank so far."""
+    blank = (~_filled(cells.to_series())).arg_true() if cells.width else pl.Series(dtype=pl.UInt32)
+    for column in cells:
+        blank = blank.filter(~_filled(column.gather(blank)))
+    return blank
+
+
+def _ends_in_totals(cells: pl.DataFrame) -> bool:
+    """A last row that is called a total, and is one."""
+    label = next((cell for cell in cells.row(-1) if cell), "") if len(cells) > 2 else ""
+    if not re.fullmatch(r"(grand )?totals?:?|sum:?", label.strip().lower()):
+        return False
+    numbers = (parse_numbers(column) for column in cells)
+    return any(each[-1] and math.isclose(each[-1], each.head(-1).sum(), rel_tol=1e-4) for each in numbers)

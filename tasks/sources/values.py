@@ -1,51 +1,114 @@
-"""Numbers and dates, each column read in the one way that fits all of it."""
+"""Text, numbers and dates, each column read in the one way that fits all of it."""
 
 import re
+import unicodedata
+from collections.abc import Callable
 
 import polars as pl
 
 from palate.schemas.errors import InputError
+from palate.tasks.sources.dates import DateReadings
 
-MISSING = ["", "NA", "N/A", "NaN", "null", "NULL", "None", "-", "\\N"]
+MISSING = ["", "NA", "N/A", "n/a", "NaN", "null", "NULL", "\\N", "#N/A"]
+# Among words these may be meant ("None" < "Mild" < "Severe"); among numbers they are gaps.
+_NO_NUMBER = r"(?i)^(|n\.?/?a\.?|nan|null|none|[-+]?inf(inity)?|[-–—.?]+|\\N|#[a-z/0]+[!?]?)$"
+_DECIMAL_COMMA = r"^[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|\d{1,3}(\.\d{3})+,\d+|\d,\d+[eE][-+]?\d+)$"
+_GROUPED_BY_POINTS = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$"
+_GROUPED_BY_COMMAS = r"^[-+]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?$"
+_GLANCE = 200
 
 
 def plain_name(column: str) -> str:
     """`Runtime (mins)` as `runtime_mins`."""
-    return re.sub(r"\W+", "_", column.strip().lower()).strip("_")
+    return re.sub(r"\W+", "_", unicodedata.normalize("NFKC", column).lower()).strip("_")
 
 
-def parse_numbers(text: pl.Series) -> pl.Series:
-    """Null where a cell is no number."""
-    bare = text.str.replace_all(r"[\s$€£]", "")
-    decimal_comma = bare.str.contains(r"^-?[\d.]*,(\d{1,2}|\d{4,})$|^-?0,\d+$").any()
-    if decimal_comma:
-        bare = bare.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
-    numbers = bare.str.replace_all(",", "", literal=True).cast(pl.Float64, strict=False)
-    return numbers.set(~numbers.is_finite().fill_null(True), None)
+def by_distinct(column: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """`read(column)`, at the cost of reading each value once."""
+    distinct = column.drop_nulls().unique(maintain_order=True)
+    places = column.cast(pl.Enum(distinct)).to_physical()
+    return read(distinct).gather(places).alias(column.name)
+
+
+def tidy_text(text: pl.Series) -> pl.Series:
+    """Trimmed, with plain spaces, composed accents and no control characters. Null where nothing is left."""
+    text = text.str.strip_chars()
+    unusual = text.str.contains(r"[^ -~]").arg_true()
+    if len(unusual):
+        mended = text.gather(unusual).str.replace_all(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]", "")
+        text = text.scatter(unusual, mended.str.replace_all(r"\s+", " ").str.strip_chars().str.normalize("NFC"))
+    return text.replace("", None)
+
+
+def parse_numbers(text: pl.Series, *, decimal_comma: bool = False, whole: bool = False) -> pl.Series:
+    """Null where a cell is no number.
+
+    `1,234` and `1.234` are read the English way, unless the column shows otherwise, the rest of the file does
+    (`decimal_comma`), or the column counts things (`whole`).
+    """
+    numbers = text.cast(pl.Float64, strict=False)
+    points_may_group = (decimal_comma or whole) and text.str.contains(".", literal=True).any()
+    if points_may_group or numbers.null_count() > text.null_count():
+        numbers = by_distinct(text, lambda distinct: _written_numbers(distinct, decimal_comma, whole))
+    finite = numbers.is_finite()
+    return numbers if finite.all() else numbers.set(~finite.fill_null(True), None)
+
+
+def _bare(text: pl.Series) -> pl.Series:
+    return text.str.normalize("NFKC").str.replace_all(r"[\s\p{Sc}%'’]", "").str.replace("−", "-", literal=True)
+
+
+def _written_numbers(text: pl.Series, decimal_comma: bool, whole: bool) -> pl.Series:
+    bare = _bare(text)
+    by_points, by_commas = bare.str.contains(_GROUPED_BY_POINTS), bare.str.contains(_GROUPED_BY_COMMAS)
+    decimal_point = (bare.str.contains(r"\.\d") & ~by_points).any()
+    decimal_comma = not decimal_point and (decimal_comma or bare.str.contains(_DECIMAL_COMMA).any())
+    points_group = decimal_comma or (not decimal_point and (whole or bare.str.contains(r"\.\d{3}\.").any()))
+    if points_group:
+        bare = bare.str.replace_all(".", "", literal=True).zip_with(by_points, bare)
+    if whole or not decimal_comma:
+        bare = bare.str.replace_all(",", "", literal=True).zip_with(by_commas, bare)
+    return bare.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+
+
+def is_gap(text: pl.Series) -> pl.Series:
+    """Whether a cell says that there is no value."""
+    return text.str.strip_chars().str.contains(_NO_NUMBER).fill_null(True)
+
+
+def infer_type(text: pl.Series, *, decimal_comma: bool = False) -> pl.Series:
+    """Numbers if every filled cell is one, else text."""
+    for part in (text.head(_GLANCE), text):  # a glance is enough to tell most text
+        numbers = parse_numbers(part, decimal_comma=decimal_comma)
+        if not is_gap(part.filter(numbers.is_null())).all():
+            words = tidy_text(text)
+            return words.set(words.is_in(MISSING).fill_null(False), None)
+    return numbers
+
+
+def uses_decimal_comma(cells: pl.DataFrame) -> bool:
+    """Whether some column of numbers can only be read with a decimal comma."""
+    tops = (column.head(_GLANCE).drop_nulls() for column in cells)
+    return any(_bare(top).str.contains(_DECIMAL_COMMA).any() and infer_type(top).dtype.is_numeric() for top in tops)
+
+
+def infer_types(cells: pl.DataFrame) -> pl.DataFrame:
+    """`infer_type` of every column, where one column's decimal commas settle another's `1.234`."""
+    decimal_comma = uses_decimal_comma(cells)
+    return pl.DataFrame([infer_type(column, decimal_comma=decimal_comma) for column in cells])
 
 
 def parse_dates(text: pl.Series, order: str | None, where: str) -> pl.Series:
-    """Null where a cell is no date."""
-    day = text.str.extract(r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4})").str.replace_all(r"[/.]", "-")
-    year_first = day.str.extract(r"^(\d{4}-.*)").str.to_date("%Y-%m-%d", strict=False)
-    year_last = day.str.extract(r"^(.*-\d{4})$")
-    readings = {
-        "day-first": year_last.str.to_date("%d-%m-%Y", strict=False),
-        "month-first": year_last.str.to_date("%m-%d-%Y", strict=False),
-    }
-    first, second = readings.values()
-    if order is None and first.null_count() == second.null_count() and not first.equals(second):
-        raise InputError(
-            f"{where}: '{text.filter(first != second)[0]}' may be day-first or month-first. "
-            'Set date_order = "day-first" or "month-first" under [log] in palate.toml.'
-        )
-    best = min(readings, key=lambda name: (readings[name].null_count(), name != order))
-    return year_first.fill_null(readings[best])
+    """Null where a cell is no date. `order` decides only where both orders fit the column."""
 
+    def read(distinct: pl.Series) -> pl.Series:
+        readings = DateReadings.of(distinct)
+        chosen = readings.order or order
+        if chosen is None and readings.differ.any():
+            raise InputError(
+                f"{where}: '{distinct.filter(readings.differ)[0]}' may be day-first or month-first. "
+                'Set date_order = "day-first" or "month-first" under [log] in palate.toml.'
+            )
+        return readings.month_first if chosen == "month-first" else readings.day_first
 
-def infer_type(text: pl.Series) -> pl.Series:
-    """Numbers if every filled cell is one, else text."""
-    stripped = text.str.strip_chars()
-    stripped = stripped.set(stripped.is_in(MISSING).fill_null(False), None)
-    numbers = parse_numbers(stripped)
-    return numbers if numbers.null_count() == stripped.null_count() else stripped
+    return by_distinct(text, read)

@@ -1,0 +1,33 @@
+-- From the views `basics`, `ratings`, `crew` and `persons` over IMDb's files.
+CREATE TEMP TABLE ratings_read AS
+SELECT tconst, try_cast(averageRating AS DOUBLE) AS crowd_rating, try_cast(numVotes AS DOUBLE) AS votes FROM ratings;
+
+-- The ratings are the small side of the join, which DuckDB can't tell from a compressed file.
+SET disabled_optimizers = 'build_side_probe_side,join_order';
+
+INSERT INTO titles
+SELECT
+    tconst,
+    primaryTitle,
+    nullif(originalTitle, primaryTitle),
+    try_cast(startYear AS INTEGER),
+    titleType,
+    try_cast(runtimeMinutes AS DOUBLE),
+    genres,
+    crowd_rating,
+    votes,
+    isAdult = '1'
+FROM basics
+LEFT JOIN ratings_read USING (tconst)
+WHERE tconst IS NOT NULL;
+
+-- Episodes are most of IMDb, and their names ("Pilot") tell nothing: they are found by id alone.
+INSERT INTO names
+SELECT title_key(written), imdb_id, year, kind, votes
+FROM (
+    SELECT unnest([title, original_title]) AS written, * FROM titles WHERE kind NOT IN ('tvEpisode', 'podcastEpisode')
+)
+WHERE written IS NOT NULL;
+
+INSERT INTO credits SELECT tconst, directors FROM crew WHERE directors IS NOT NULL;
+INSERT INTO people SELECT nconst, primaryName FROM persons;

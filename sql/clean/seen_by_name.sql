@@ -1,0 +1,15 @@
+-- Wishes that were already seen under another id: in another service's file, another edition, or a table without ids.
+WITH named AS (
+    SELECT *, title_key(unnest([title, original_title])) AS name FROM entries
+)
+SELECT wish.position, 'already seen' AS reason
+FROM named AS wish
+JOIN named AS past USING (name)
+WHERE past.seen AND NOT wish.seen
+    AND coalesce(wish.issuer <> past.issuer, true)
+    AND coalesce(wish.imdb_id = past.imdb_id, wish.year = past.year, lower(wish.director) = lower(past.director), true)
+UNION
+SELECT wish.position, 'already seen'
+FROM entries AS wish
+JOIN entries AS past USING (imdb_id)
+WHERE past.seen AND NOT wish.seen AND coalesce(wish.issuer <> past.issuer, true);

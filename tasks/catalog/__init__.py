@@ -1,0 +1,1 @@
+"""Facts about titles that an export lacks, from IMDb's public datasets or from MovieLens."""

@@ -1,0 +1,83 @@
+"""Finds the catalog that a run means, builds it if need be, and reads from it."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import polars as pl
+from filelock import FileLock
+
+from palate.schemas.errors import InputError
+from palate.schemas.home import Home
+from palate.schemas.log import TITLE_COLUMNS
+from palate.sql import statement
+from palate.tasks.catalog.building import build_catalog, publisher_of
+from palate.tasks.progress import announce
+from palate.tasks.sources.values import by_distinct
+from palate.tasks.sources.vocabulary import genre_lists, kind_names
+from palate.tasks.store import Database, fetch
+
+
+@dataclass(frozen=True)
+class Catalog:
+    database: Database
+    publisher: str
+
+    def query(self, name: str, *parameters: object, **tables: pl.DataFrame) -> pl.DataFrame:
+        for table, rows in tables.items():
+            self.database.register(table, rows)
+        return fetch(self.database, statement(f"catalog/{name}"), *parameters)
+
+    def titles(self, imdb_ids: pl.Series) -> pl.DataFrame:
+        """The title columns and `imdb_id`, the best known first."""
+        facts = self.query("facts", chosen=imdb_ids.to_frame("imdb_id"))
+        facts = facts.with_columns(
+            by_distinct(facts["genres"], genre_lists), by_distinct(facts["kind"], kind_names), id="imdb_id"
+        )
+        return pl.concat([TITLE_COLUMNS.to_frame(), facts], how="diagonal_relaxed")
+
+
+def downloaded_catalog(home: Home) -> Path:
+    return home.data / "catalog.duckdb"
+
+
+def locate_catalog(home: Home, given: str, setting: str = "") -> Path | None:
+    """The database of --catalog, else of the setting, else the downloaded one if there is one."""
+    if not given and not setting:
+        return downloaded_catalog(home) if downloaded_catalog(home).exists() else None
+    path = Path(given).expanduser().resolve() if given else home.root / Path(setting).expanduser()
+    if not path.exists():
+        raise InputError(f"The catalog {path} does not exist. Check the path.")
+    return _built(home, path if path.is_dir() else path.parent)
+
+
+def _built(home: Home, folder: Path) -> Path:
+    """A folder is read once, and again when one of its files changes."""
+    files = [
+        (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in publisher_of(folder).files_in(folder)
+    ]
+    place, state = (hashlib.sha256(repr(part).encode()).hexdigest()[:12] for part in (folder, files))
+    target = home.data / "catalogs" / f"{place}-{state}.duckdb"
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(target.with_name(f"{place}.lock")):
+        if not target.exists():
+            announce(f"Index the catalog in {folder.name}, once")
+            build_catalog(folder, target)
+            for outdated in set(target.parent.glob(f"{place}-*.duckdb")) - {target}:
+                outdated.unlink()
+    return target
+
+
+@contextmanager
+def open_catalog(path: Path) -> Iterator[Catalog]:
+    try:
+        database = duckdb.connect(path, read_only=True)
+    except duckdb.Error:
+        raise InputError(f"The catalog {path} can't be opened. Delete it, and build it again.") from None
+    with database:
+        database.execute("SET enable_progress_bar = false").execute(statement("clean/title_key"))
+        [(publisher,)] = database.execute("FROM about").fetchall()
+        yield Catalog(database, publisher)

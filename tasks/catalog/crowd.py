@@ -1,0 +1,26 @@
+"""Keeps the crowd's ratings of one log on one scale."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+_FEWEST_PAIRS = 20
+
+Conversion = Callable[[pl.Expr], pl.Expr]
+
+
+def conversion(own: pl.Series, catalogs: pl.Series) -> Conversion:
+    """From the catalog's crowd rating or votes to the log's: a line through the titles that have both.
+
+    With too few of those it gives null. The person's own ratings play no part.
+    """
+    counted = own.name == "votes"
+    pairs = pl.DataFrame({"x": catalogs, "y": own}).drop_nulls()
+    x, y = (np.log1p(column.to_numpy().clip(0)) if counted else column.to_numpy() for column in pairs)
+    if len(pairs) < _FEWEST_PAIRS or np.ptp(x) == 0:
+        return lambda _: pl.lit(None, pl.Float64)
+    slope, intercept = np.polyfit(x, y, 1)
+    if counted:
+        return lambda votes: ((intercept + slope * votes.log1p()).exp() - 1).clip(0).round()
+    return lambda rating: (intercept + slope * rating).clip(y.min(), y.max()).round(2)

@@ -1,0 +1,61 @@
+"""From ratings as written to levels of a scale."""
+
+import polars as pl
+
+from palate.schemas.errors import InputError, listing
+from palate.schemas.scale import Scale
+from palate.tasks.sources.values import by_distinct, is_gap, parse_numbers
+
+# Each usual top, with the share of ratings that may lie above it as slips. A few 6s speak for ten points,
+# but a few 11s don't speak for twenty.
+_USUAL_TOPS = {5: 0.02, 10: 0.2, 20: 0.2, 100: 0.2}
+_USUAL_STEPS = (1, 0.5, 0.25, 0.1)
+_SLIPS = 0.02
+
+
+def read_levels(ratings: pl.Series, scale: Scale) -> pl.Series:
+    """Null where a rating is not on the scale."""
+    by_label = {label.casefold(): level for level, label in enumerate(scale.labels)}
+    by_value = {round(value, 6): level for level, value in enumerate(scale.values)}
+
+    def read(distinct: pl.Series) -> pl.Series:
+        numbers = _numbers(distinct, scale.labels[-1]).round(6)
+        pairs = zip(distinct, numbers, strict=True)
+        levels = [by_label.get(text.casefold(), None if scale.is_worded else by_value.get(n)) for text, n in pairs]
+        return pl.Series(levels, dtype=pl.Int32)
+
+    return by_distinct(ratings, read).alias("level")
+
+
+def without_gaps(ratings: pl.Series, labels: tuple[str, ...]) -> pl.Series:
+    """A dash or a question mark is no rating, unless the scale has such a level."""
+    known = [label.lower() for label in labels]
+    return by_distinct(ratings, lambda text: text.set(is_gap(text) & ~text.str.to_lowercase().is_in(known), None))
+
+
+def usual_scale(ratings: pl.Series, file: str) -> Scale:
+    """The shortest common scale that holds all but a few slips."""
+    written = ratings.drop_nulls()
+    numbers = by_distinct(written, lambda distinct: _numbers(distinct, r"\d+")).drop_nulls()
+    stated = written.unique().str.extract(r"/\s*(\d{1,3})$").drop_nulls().unique().cast(pl.Int32, strict=False)
+    fitting = [top for top, slips in _USUAL_TOPS.items() if (numbers > top).sum() <= slips * len(numbers)]
+    tops = [top for top in stated if top in _USUAL_TOPS] if len(stated) == 1 else fitting
+    if not tops or len(numbers) < len(written) / 2 or (numbers < 0).sum() > max(1, _SLIPS * len(numbers)):
+        raise InputError(
+            f"{file} has ratings such as {listing(written.unique(maintain_order=True), 6)}, on no scale that Palate "
+            'knows. Declare yours under [log] in palate.toml, lowest first: scale = "poor < fair < good" or "-2..2".'
+        )
+    top = tops[0]
+    steps = [step for step in _USUAL_STEPS if top / step <= 100]
+    off_step = {step: int(((numbers / step).round(6) % 1 != 0).sum()) for step in steps}
+    step = next(step for step in steps if off_step[step] <= min(off_step.values()) + _SLIPS * len(numbers))
+    from_zero = top > 10 or (numbers == 0).sum() > _SLIPS * len(numbers)
+    return Scale.steps(0 if from_zero else step, top, step)
+
+
+def _numbers(text: pl.Series, top: str) -> pl.Series:
+    """Also `8/10`, `4 stars`, `3½` and `★★★½`."""
+    out_of = top if top == r"\d+" or top.isdigit() else ""
+    bare = text.str.replace(rf"(?i)\s*((/|out of)\s*{out_of}|stars?)$", "").str.replace(r"(\d) ?½$", "$1.5")
+    stars = text.str.count_matches("[★⭐*]") + text.str.ends_with("½").cast(pl.Float64) / 2
+    return stars.zip_with(text.str.contains(r"^[★⭐*☆\ufe0f]*½?$"), parse_numbers(bare))

@@ -1,0 +1,73 @@
+"""A person's own table. A column that is no common field becomes a predictor."""
+
+import re
+from dataclasses import replace
+
+import polars as pl
+
+from palate.schemas.log import BOOKS, FILMS
+from palate.tasks.sources.books import series_in_title
+from palate.tasks.sources.header import is_unnamed
+from palate.tasks.sources.source import Source
+
+_PRIVATE = re.compile(r"(^|_)(reviews?|notes?|comments?|thoughts|remarks?|description|spoiler)(_text)?$")
+
+
+def may_predict(column: str) -> bool:
+    """Not what a person wrote for themselves, and not a column of row numbers."""
+    return bool(column) and not _PRIVATE.search(column) and not is_unnamed(column)
+
+
+def _adapt(fields: pl.DataFrame) -> pl.DataFrame:
+    return fields.with_columns(
+        id=pl.coalesce(pl.col("id").str.extract(r"imdb\.com/.*title/(tt\d+)"), "id"),
+        year=pl.coalesce(pl.col("year").str.extract(r"\b(\d{4})\b"), "year", _year_in_title()),
+        runtime=_minutes(pl.col("runtime")),
+        series=pl.coalesce("series", series_in_title()),
+    )
+
+
+def _year_in_title() -> pl.Expr:
+    return pl.col("title").str.extract(r".\((\d{4})\)$")
+
+
+def _minutes(text: pl.Expr) -> pl.Expr:
+    """`2h 22m`, `2:22` and `142 min` as `142`."""
+    clock = text.str.extract_groups(r"(?i)^(\d{1,2}) ?(?:h[a-z]*|:) ?(\d{1,2})?(?: ?m[a-z]*|:\d\d)?$").struct
+    minutes = clock["1"].cast(pl.Int32, strict=False) * 60 + clock["2"].cast(pl.Int32, strict=False).fill_null(0)
+    return pl.coalesce(minutes.cast(pl.String), text.str.replace(r"(?i)(\d) ?(m|mins?|minutes|pages|pp?)\.?$", "$1"))
+
+
+_RATING = "my_rating your_rating personal_rating my_score your_score my_stars rating score stars grade verdict"
+OWN_FILMS = Source(
+    "table",
+    FILMS,
+    None,
+    (set(),),
+    {
+        "id": ("imdb_id", "imdbid", "tconst", "const", "id", "imdb_url"),
+        "title": ("title", "movie_title", "film_title", "book_title", "film", "movie", "book", "movie_name", "name"),
+        "original_title": ("original_title",),
+        "rating": tuple(_RATING.split()),
+        "rated_on": ("date_rated", "rated_on", "date_watched", "watched_on", "watched_date", "date_read", "date"),
+        "year": ("year", "release_year", "year_published", "publication_year"),
+        "kind": ("type", "kind", "title_type"),
+        "series": ("series", "franchise"),
+        "crowd_rating": ("imdb_rating", "crowd_rating", "average_rating", "imdb_score", "goodreads_rating", "imdb"),
+        "votes": ("votes", "num_votes", "imdb_votes"),
+        "runtime": ("runtime", "runtime_mins", "runtime_minutes", "minutes", "pages", "number_of_pages"),
+        "genres": ("genre", "genres"),
+        "directors": ("director", "directors", "author", "authors"),
+        "countries": ("country", "countries"),
+        "released_on": ("release_date", "released_on"),
+        "owned": ("owned",),
+        "budget": ("budget",),
+        "box_office": ("box_office",),
+        "director_affinity": ("director_affinity",),
+    },
+    _adapt,
+    firm_ids=False,
+)
+OWN_BOOKS = replace(
+    OWN_FILMS, medium=BOOKS, signatures=tuple({name} for name in ("author", "authors", "book", "book_title", "isbn"))
+)

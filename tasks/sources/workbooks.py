@@ -1,0 +1,70 @@
+"""Reads Excel workbooks and Parquet files as text."""
+
+import io
+import re
+from zipfile import ZipFile
+
+import fastexcel
+import polars as pl
+
+from palate.schemas.errors import InputError
+from palate.tasks.sources.archives import opened_archive
+from palate.tasks.sources.header import ROWS_SEARCHED, column_names, find_header
+from palate.tasks.sources.limits import MAX_SHEET_CELLS, check_shape
+
+
+def read_workbook(name: str, content: bytes) -> tuple[pl.DataFrame, pl.Series]:
+    """The first visible sheet that holds a table, and its row numbers."""
+    if content.startswith(b"PK"):
+        with opened_archive(name, io.BytesIO(content)) as archive:
+            _check_used_ranges(name, archive)
+    try:
+        grid = _first_table(fastexcel.read_excel(content))
+    except fastexcel.FastExcelError:
+        raise InputError(f"{name} is not a workbook that Palate can open. Give its table as xlsx or CSV.") from None
+    if grid.is_empty():
+        raise InputError(f"{name} is empty. Export it again.")
+    check_shape(name, *grid.shape)
+    top = grid.head(ROWS_SEARCHED).fill_null("").rows()
+    place = find_header(top)
+    grid.columns = column_names(top[place], grid.width)
+    return grid.slice(place + 1), pl.int_range(place + 2, len(grid) + 1, dtype=pl.Int32, eager=True)
+
+
+def read_parquet(name: str, content: bytes) -> tuple[pl.DataFrame, pl.Series]:
+    """Rows are numbered from 1."""
+    try:
+        scan = pl.scan_parquet(io.BytesIO(content))
+        check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        cells = pl.DataFrame([_as_text(column) for column in scan.collect()])
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{name} can't be read as a flat Parquet table ({cause}). Write it again.") from None
+    cells.columns = column_names(cells.columns, cells.width)
+    return cells, pl.int_range(1, len(cells) + 1, dtype=pl.Int32, eager=True)
+
+
+def _first_table(workbook: fastexcel.ExcelReader) -> pl.DataFrame:
+    narrow = pl.DataFrame()
+    for name in workbook.sheet_names:
+        sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        if sheet.visible == "visible" and sheet.height:
+            if sheet.width > 1 and sheet.height > 1:
+                return sheet.to_polars()
+            narrow = max(narrow, sheet.to_polars(), key=len)
+    return narrow
+
+
+def _check_used_ranges(name: str, archive: ZipFile) -> None:
+    for sheet in (member for member in archive.namelist() if member.startswith("xl/worksheets/")):
+        with archive.open(sheet) as xml:
+            corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', xml.read(4096))
+        if corner:
+            columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(corner[1])))
+            check_shape(name, int(corner[2]), columns, MAX_SHEET_CELLS)
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.List:
+        return column.cast(pl.List(pl.String)).list.join(", ")
+    return column.cast(pl.String)
