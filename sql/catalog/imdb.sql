@@ -23,7 +23,7 @@ WHERE tconst IS NOT NULL;
 
 -- Episodes are most of IMDb, and their names ("Pilot") tell nothing: they are found by id alone.
 INSERT INTO names
-SELECT title_key(written), imdb_id, year, kind, votes
+SELECT title_key(written), imdb_id, year, kind, votes, false
 FROM (
     SELECT unnest([title, original_title]) AS written, * FROM titles WHERE kind NOT IN ('tvEpisode', 'podcastEpisode')
 )

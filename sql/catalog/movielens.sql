@@ -32,5 +32,15 @@ INSERT INTO titles
 SELECT imdb_id, article_first(main), others[-1], year, 'movie', NULL, genres, crowd_rating, votes, false FROM films;
 
 INSERT INTO names
-SELECT DISTINCT title_key(name), imdb_id, year, 'movie', votes
+SELECT DISTINCT title_key(name), imdb_id, year, 'movie', votes, false
 FROM (SELECT unnest([article_first(main), written] || others) AS name, * FROM films);
+
+-- MovieLens has "X2: X-Men United" and "Star Wars: Episode V - The Empire Strikes Back" where others have one half.
+INSERT INTO names
+SELECT title_key(name), imdb_id, year, 'movie', votes, true
+FROM (
+    SELECT unnest([split_part(main, ': ', 1), regexp_extract(main, ': Episode \w+ - (.+)', 1)]) AS name, *
+    FROM films
+    WHERE contains(main, ': ')
+)
+WHERE name <> '';

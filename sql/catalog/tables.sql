@@ -12,8 +12,8 @@ CREATE TABLE titles (
     votes DOUBLE,
     adult BOOLEAN
 );
--- Every name by which a title can be found, as title_key makes it.
-CREATE TABLE names (name VARCHAR, imdb_id VARCHAR, year INTEGER, kind VARCHAR, votes DOUBLE);
+-- Every name by which a title can be found, as title_key makes it. A partial one is a title without its subtitle.
+CREATE TABLE names (name VARCHAR, imdb_id VARCHAR, year INTEGER, kind VARCHAR, votes DOUBLE, partial BOOLEAN);
 -- Directors are joined to the few titles that are asked for, which keeps the build small.
 CREATE TABLE credits (imdb_id VARCHAR, directors VARCHAR);
 CREATE TABLE people (person VARCHAR, name VARCHAR);

@@ -17,7 +17,7 @@ CREATE OR REPLACE TEMP MACRO title_key(title) AS
                     WHEN word IN ('ii', 'two') THEN '2'
                     WHEN word IN ('iii', 'three') THEN '3'
                     WHEN word IN ('iv', 'four') THEN '4'
-                    WHEN word = 'volume' THEN 'vol'
+                    WHEN word IN ('vol', 'volume', 'part') THEN ''
                     ELSE word
                 END),
                 ''

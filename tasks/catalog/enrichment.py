@@ -14,6 +14,7 @@ from palate.tasks.sources.source import Source
 MOST_UNSEEN = 3_000
 FEWEST_VOTES = 10
 _FACTS = ("original_title", "year", "kind", "runtime", "genres", "directors")
+_CROWD = ("crowd_rating", "votes")
 _SHOWS = {"TV Series": "tvSeries", "TV Mini Series": "tvMiniSeries"}
 _WHAT_A_CATALOG_ADDS = (
     "This log has no genres, directors or crowd ratings, so there is little to learn from. A catalog adds them, and "
@@ -28,6 +29,11 @@ class Enriched:
     unseen: pl.DataFrame = field(default_factory=pl.DataFrame)
     publisher: str = ""
     misses: pl.DataFrame = field(default_factory=pl.DataFrame)  # id, reason
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that a catalog has filled."""
+        return (*_FACTS, *_CROWD) if self.publisher else ()
 
     def account(self, ratings: pl.DataFrame, watchlist: pl.DataFrame) -> tuple[list[str], pl.DataFrame]:
         """Notes with the match rate, and the titles without a match."""
@@ -68,7 +74,7 @@ def _enrich_from(catalog: Catalog, rows: pl.DataFrame) -> Enriched:
         catalog, candidates.select("imdb_id"), rows["kind"].fill_null(facts["kind"]).filter(rows["in_log"])
     )
     notes = []
-    for name in ("crowd_rating", "votes"):
+    for name in _CROWD:
         own = rows[name]
         if catalog.publisher == "IMDb" and (rows["source"].filter(own.is_not_null()) == "imdb").all():
             rows = rows.with_columns(own.fill_null(facts[name]))

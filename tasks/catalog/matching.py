@@ -9,6 +9,7 @@ from palate.tasks.sources.vocabulary import kind_names
 # A famous film has namesakes that almost nobody has seen. One is no rival if it is below both of these.
 OBSCURE_VOTES = 1_000
 OBSCURE_SHARE = 0.01
+_BY_ID, _TOO_DOUBTFUL = 0, 3  # as candidates.sql grades them
 
 
 def find_candidates(catalog: Catalog, wanted: pl.DataFrame) -> pl.DataFrame:
@@ -19,11 +20,12 @@ def find_candidates(catalog: Catalog, wanted: pl.DataFrame) -> pl.DataFrame:
 
 def likeliest(candidates: pl.DataFrame, kinds: pl.DataFrame) -> pl.DataFrame:
     """For each position, the candidates that nothing speaks against. `kinds` has the position and kind of the rows."""
-    votes, gap = pl.col("votes"), pl.col("gap").fill_null(2)
+    votes, doubt, gap = pl.col("votes"), pl.col("doubt"), pl.col("gap").fill_null(2)
     same_kind = (pl.col("kind") == pl.col("kind_wanted")).fill_null(False)
     return (
         candidates.join(kinds.select("position", kind_wanted="kind"), on="position")
-        .filter(pl.col("by_id") | same_kind | (pl.col("kind") != "Video Game").fill_null(True))
+        .filter(doubt < _TOO_DOUBTFUL, doubt == doubt.min().over("position"))
+        .filter((doubt == _BY_ID) | same_kind | (pl.col("kind") != "Video Game").fill_null(True))
         .filter(same_kind | ~same_kind.any().over("position"))
         .filter((votes >= OBSCURE_VOTES) | (votes >= OBSCURE_SHARE * votes.max().over("position")))
         .filter(gap == gap.min().over("position"))
@@ -37,7 +39,7 @@ def match_rows(rows: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFrame:
         rows.select("position", "id", "firm_id", "source"), on="position"
     )
     # Two films that their service tells apart are not one film: the nearer year has it, or neither.
-    claim = pl.when(pl.col("firm_id") & ~pl.col("by_id")).then(pl.col("source"))
+    claim = pl.when(pl.col("firm_id") & (pl.col("doubt") > _BY_ID)).then(pl.col("source"))
     nearest = single.filter(claim.is_null() | pl.col("gap").eq_missing(pl.col("gap").min().over("imdb_id", claim)))
     matches = nearest.filter(claim.is_null() | (pl.col("id").n_unique().over("imdb_id", claim) == 1))
     matched = rows.select("position", "year", "imdb_id").join(

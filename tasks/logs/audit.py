@@ -7,17 +7,23 @@ import polars as pl
 from palate.schemas.log import RATING_COLUMNS, Audit
 
 MOST_MISSING = 0.5
+# An old catalog lacks the newer half of a log, and is still all that such a log has to learn from.
+MOST_MISSING_FROM_CATALOG = 0.8
+FEWEST_FROM_CATALOG = 50
 
 
-def usable_columns(ratings: pl.DataFrame) -> tuple[str, ...]:
+def usable_columns(ratings: pl.DataFrame, from_catalog: Sequence[str] = ()) -> tuple[str, ...]:
     """A mostly missing column is left out, rather than the rows that lack it."""
-    return tuple(column.name for column in ratings.drop(*RATING_COLUMNS, "imdb_id") if _is_usable(column))
+    return tuple(column.name for column in ratings.drop(*RATING_COLUMNS, "imdb_id") if _is_usable(column, from_catalog))
 
 
-def _is_usable(column: pl.Series) -> bool:
+def _is_usable(column: pl.Series, from_catalog: Sequence[str]) -> bool:
     if column.name == "series":  # a title without one lacks nothing: it stands alone
         return column.drop_nulls().is_duplicated().any()
-    return _missing_share(column) <= MOST_MISSING
+    missing = _missing_share(column)
+    if column.name in from_catalog and column.count() >= FEWEST_FROM_CATALOG:
+        return missing <= MOST_MISSING_FROM_CATALOG
+    return missing <= MOST_MISSING
 
 
 def audit_rows(

@@ -10,7 +10,7 @@ from palate.schemas.errors import InputError, listing
 from palate.schemas.settings.logs import LogSettings
 from palate.tasks.logs.columns import find_columns
 from palate.tasks.sources.bundles import read_tables
-from palate.tasks.sources.known import recognise
+from palate.tasks.sources.known import recognise as recognise
 from palate.tasks.sources.source import Source
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.sources.values import plain_name

@@ -43,7 +43,7 @@ def validate_export(export: Export, person: str, settings: Settings, catalog: st
         raise _no_ratings(export, rows)
     watchlist = rows.filter(is_listed).select(*TITLE_COLUMNS, *extras, "imdb_id")
     watched = rows.filter(is_watched).select("id", "title", "year")
-    usable = usable_columns(ratings)
+    usable = usable_columns(ratings, enriched.columns)
     match_notes, unmatched = enriched.account(ratings, watchlist)
     explained = rows.with_columns(reason=pl.coalesce("reason", _why_unused(is_rating, is_listed)))
     audit = audit_rows(explained, ratings, usable, [*scale_notes, *notes, *match_notes], unmatched)

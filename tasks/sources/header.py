@@ -22,9 +22,9 @@ def find_header(rows: Sequence[Row]) -> int:
     for place in range(first + 1, min(first + _LONGEST_PREAMBLE, len(rows) - 1)):
         after_gap = filled[place - 1] == 0
         fuller = filled[place] > max(filled[first] + row_names, *filled[first:place])
-        if _all_words(rows[place]) and filled[place] == max(filled):
-            if (fuller and (after_gap or not _all_words(rows[place + 1]))) or (is_detail and after_gap):
-                return place
+        better = (fuller or is_detail) if after_gap else (fuller and not _all_words(rows[place + 1]))
+        if better and _all_words(rows[place]) and filled[place] == max(filled):
+            return place
     return first
 
 

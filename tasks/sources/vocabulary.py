@@ -16,7 +16,7 @@ _GENRES = {
     "Crime": "poliziesco, krimi, kriminalität, policier, criminel, crimen, policial",
     "Documentary": "documentario, dokumentarfilm, dokumentation, documentaire, documental",
     "Drama": "drammatico, drame",
-    "Family": "children, children's, per famiglie, famiglia, familie, familienfilm, famille, familial, familiar, família",
+    "Family": "children, children's, per famiglie, familie, familienfilm, famille, familial, familiar, família",
     "Fantasy": "fantastico, fantastique, fantaisie, fantasía",
     "Film-Noir": "noir, cine negro, filme noir",
     "Game-Show": "quiz, spielshow, jeu télévisé, concurso",
