@@ -1,0 +1,60 @@
+"""Mixtures of Student's t, which is what averaging makes of a coefficient or a prediction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize.elementwise import find_root
+from scipy.special import betaln, stdtr, stdtrit
+
+from palate.models.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Mixtures:
+    """Several mixtures, one to a row, whose components share their weights and degrees of freedom."""
+
+    weights: Floats
+    freedom: Floats
+    location: Floats  # mixtures × components
+    scale: Floats
+
+    def cdf(self, at: Floats, rows: Ints) -> Floats:
+        return np.asarray(stdtr(self.freedom, (at[:, None] - self.location[rows]) / self.scale[rows]) @ self.weights)
+
+    def density(self, at: Floats, row: int = 0) -> Floats:
+        t = (at[:, None] - self.location[row]) / self.scale[row]
+        logs = -(self.freedom + 1) / 2 * np.log1p(t**2 / self.freedom) - betaln(0.5, self.freedom / 2)
+        return np.asarray(np.exp(logs) @ (self.weights / self.scale[row] / np.sqrt(self.freedom)))
+
+    def quantile(self, share: float) -> Floats:
+        # It lies between the components' own quantiles.
+        own = self.location + self.scale * stdtrit(self.freedom, share)
+        if len(self.weights) == 1:
+            return np.asarray(own[:, 0])
+        margin = 1e-6 * self.scale.max(axis=1)
+        root = find_root(
+            lambda at, rows: self.cdf(at, rows.astype(int)) - share,
+            (own.min(axis=1) - margin, own.max(axis=1) + margin),
+            args=(np.arange(len(own)),),
+            tolerances={"fatol": 1e-7},
+        )
+        return np.asarray(root.x)
+
+
+@dataclass(frozen=True)
+class SpikeAndSlab:
+    """A coefficient: exactly 0 in the models that leave it out, and a single mixture in the others."""
+
+    inclusion: float
+    slab: Mixtures
+
+    def moments(self) -> tuple[float, float]:
+        """The mean and the mean square, taking a component's scale for its deviation."""
+        location, scale, weights = self.slab.location[0], self.slab.scale[0], self.slab.weights * self.inclusion
+        return float(location @ weights), float((location**2 + scale**2) @ weights)
+
+    def quantile(self, share: float) -> float:
+        spike, below = 1 - self.inclusion, self.inclusion * self.slab.cdf(np.zeros(1), np.zeros(1, int))[0]
+        if below <= share <= below + spike:
+            return 0.0
+        return float(self.slab.quantile((share if share < below else share - spike) / self.inclusion)[0])

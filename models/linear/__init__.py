@@ -1,0 +1,1 @@
+"""Least squares. `regression`, `terms`, `products`, `sweeps` and `exploration` also serve model averaging."""

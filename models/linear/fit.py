@@ -1,0 +1,107 @@
+"""Least squares on statsmodels, after any selection."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.special import stdtr, stdtrit
+from statsmodels.regression.linear_model import OLS
+
+from palate.models.arrays import Floats, Ints
+from palate.models.errors import ModelError
+from palate.models.linear.products import PERFECT_FIT, Products
+from palate.models.linear.regression import INTERCEPT, Regression
+from palate.models.linear.selection import Step, select_terms
+from palate.models.linear.strategy import Strategy, parse_strategy
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    regression: Regression
+    products: Products
+    strategy: Strategy | None
+    path: list[Step]  # empty without selection
+    terms: tuple[str, ...]
+    columns: Ints  # of the regression's x
+    redundant: tuple[str, ...]  # terms and columns that are constant, or that earlier ones determine
+    ols: Any  # statsmodels' results, on standardised columns
+
+    @property
+    def formula(self) -> str:
+        return self.regression.formula(self.terms)
+
+    @property
+    def perfect(self) -> bool:
+        return bool(1 - self.ols.rsquared <= PERFECT_FIT)
+
+    @property
+    def scores(self) -> dict[str, float]:
+        ols = self.ols
+        with np.errstate(divide="ignore"):
+            # statsmodels doesn't count the variance as a parameter. R and the selection do.
+            information = {"loglik": ols.llf, "aic": ols.aic + 2, "bic": ols.bic + np.log(ols.nobs)}
+        scores = {"r2": ols.rsquared, "adjusted_r2": ols.rsquared_adj, "sigma": np.sqrt(ols.scale), **information}
+        return {name: float(score) for name, score in scores.items()}
+
+    def estimates(self, level: float = 0.95, *, robust: bool = False) -> pl.DataFrame:
+        """Columns: term, estimate, se, low, high, p. Robust errors (HC1) allow for a variance that isn't constant."""
+        names = [self.regression.design.names[column] for column in self.columns]
+        to_units = np.diag(1 / self.products.length[self.columns])
+        if self.regression.intercept:
+            names.insert(0, INTERCEPT)
+            to_units = np.pad(to_units, (1, 0))
+            to_units[0] = [1, *(-self.products.centre / self.products.length)[self.columns]]
+        covariance = self.ols.cov_HC1 if robust else self.ols.cov_params()
+        estimate, se = to_units @ self.ols.params, np.sqrt(((to_units @ covariance) * to_units).sum(axis=1).clip(0))
+        reach = stdtrit(self.ols.df_resid, (1 + level) / 2) * se
+        with np.errstate(divide="ignore", invalid="ignore"):
+            p = 2 * stdtr(self.ols.df_resid, -np.abs(estimate / se))
+        columns = {"estimate": estimate, "se": se, "low": estimate - reach, "high": estimate + reach, "p": p}
+        return pl.DataFrame({"term": names, **columns})
+
+    def predict(self, x: Floats, level: float = 0.95) -> pl.DataFrame:
+        """For rows of the whole design: the expected outcome, an interval for it, and one for a single new row."""
+        prediction = self.ols.get_prediction(_standardised(self.regression, self.products, self.columns, x))
+        columns = {"expected": prediction.predicted_mean}
+        for kind, single in {"confidence": False, "prediction": True}.items():
+            columns[f"{kind}_low"], columns[f"{kind}_high"] = prediction.conf_int(obs=single, alpha=1 - level).T
+        return pl.DataFrame(columns)
+
+
+def fit_linear(regression: Regression, select: str = "", alpha: float = 0.05) -> LinearFit:
+    """Fits the formula as given, or the terms that `select` (such as "backward-adjr2" or "forward-p") keeps."""
+    strategy, products, terms = parse_strategy(select, alpha), Products.of(regression), regression.terms
+    usable = products.independent(np.arange(regression.x.shape[1]))
+    forward = strategy is not None and strategy.direction == "forward"
+    if not forward and len(usable) + regression.intercept >= products.rows:
+        raise ModelError(
+            f"The formula has {regression.x.shape[1] + regression.intercept:,} coefficients, too many for "
+            f"{products.rows:,} rows. Use fewer terms, forward selection or model averaging."
+        )
+    if strategy:
+        regression.require_intercept("Selection")
+    path = select_terms(products, terms, strategy) if strategy else []
+    wanted = terms.columns_of(np.isin(terms.names, path[-1].terms if path else terms.names))
+    columns = products.independent(wanted)
+    if not len(columns) and not regression.intercept:
+        raise ModelError("The formula leaves nothing to fit. Add a predictor that is not always 0.")
+    candidates = products.informative(terms).names if forward else _terms_among(regression, usable)
+    chosen = _terms_among(regression, columns)
+    redundant = [name for name in terms.names if name not in candidates and name not in chosen]
+    for term in (term for term in terms.each if term.name in chosen):
+        redundant += [regression.design.names[column] for column in np.setdiff1d(term.columns, columns)]
+    x = _standardised(regression, products, columns, regression.x)
+    ols = OLS(regression.y, x, hasconst=regression.intercept).fit()
+    return LinearFit(regression, products, strategy, path, chosen, columns, tuple(redundant), ols)
+
+
+def _terms_among(regression: Regression, columns: Ints) -> tuple[str, ...]:
+    present = set(columns.tolist())
+    return tuple(term.name for term in regression.terms.each if not present.isdisjoint(term.columns))
+
+
+def _standardised(regression: Regression, products: Products, columns: Ints, x: Floats) -> Floats:
+    """statsmodels' pseudo-inverse would take a column near 1 for nothing beside one in the trillions."""
+    standard = products.standardise(x)[:, columns]
+    return np.column_stack([np.ones(len(x)), standard]) if regression.intercept else standard

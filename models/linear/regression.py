@@ -1,0 +1,57 @@
+"""A numeric outcome and the terms that might explain it."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from palate.models.arrays import Floats, Ints
+from palate.models.errors import ModelError
+from palate.models.formulas import Design, build_design, split_formula
+from palate.models.linear.terms import Term, Terms
+
+INTERCEPT = "Intercept"
+FEWEST_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Regression:
+    outcome: str
+    y: Floats
+    x: Floats  # without the intercept
+    terms: Terms
+    design: Design
+    intercept: bool
+
+    @classmethod
+    def from_formula(cls, formula: str, table: Any) -> Self:
+        """From a Polars or pandas table that has no missing value in the formula's columns."""
+        table = pl.DataFrame(table)
+        left, right = split_formula(formula, table.columns)
+        outcome, y = build_design(left, table)
+        if len(outcome.names) != 1 or table.select(left.columns).dtypes == [pl.String]:
+            raise ModelError(
+                f"The outcome '{left.text}' must be one column of numbers. For labels, use an ordered model."
+            )
+        if len(table) < FEWEST_ROWS:
+            raise ModelError(f"A regression needs at least {FEWEST_ROWS} complete rows, and there are {len(table)}.")
+        if np.ptp(y) == 0:
+            raise ModelError(f"'{left.text}' is {y[0, 0]:g} in every row, so there is nothing to explain.")
+        design, x = build_design(right, table)
+        if left.text in design.terms:
+            raise ModelError(f"'{left.text}' is on both sides of the formula. Remove it from the predictors.")
+        factors = {str(term): frozenset(map(str, term.factors)) for term in right.terms}
+        intercept = factors.pop("1", None) is not None
+        terms = [Term(name, tuple(design.terms.get(name, ())), parts) for name, parts in factors.items()]
+        return cls(left.text, y[:, 0], x, Terms(terms), design, intercept)
+
+    def rows(self, chosen: Ints) -> Self:
+        return replace(self, y=self.y[chosen], x=self.x[chosen])
+
+    def formula(self, terms: tuple[str, ...]) -> str:
+        return f"{self.outcome} ~ {' + '.join(terms if self.intercept else ('0', *terms)) or '1'}"
+
+    def require_intercept(self, job: str) -> None:
+        if not self.intercept:
+            raise ModelError(f"{job} always keeps the intercept. Remove '- 1' or '0 +' from the formula.")

@@ -1,0 +1,46 @@
+"""How far off the predictions are for rows that neither the selection nor the fit has seen."""
+
+import numpy as np
+import polars as pl
+
+from palate.models.folds import stratified_folds
+from palate.models.linear.products import Products
+from palate.models.linear.regression import Regression
+from palate.models.linear.selection import select_terms
+from palate.models.linear.strategy import Strategy
+
+CHOSEN, FULL, MEAN = "chosen", "full", "mean"
+
+
+def cross_validate(
+    regression: Regression, strategy: Strategy | None = None, folds: int = 5, repeats: int = 2, seed: int = 0
+) -> tuple[pl.DataFrame, dict[str, float]]:
+    """Repeats the whole selection in every fold.
+
+    Gives the errors (model, rmse, mae, r2, gap, gap_se) of that procedure, of the full model and of the mean alone,
+    where gap is the mean squared error over the procedure's; and the share of folds that kept each term.
+    """
+    y = regression.y
+    splits = stratified_folds(np.zeros(len(y), int), folds, repeats, seed)
+    models = [CHOSEN, FULL, MEAN] if strategy else [CHOSEN, MEAN]
+    squared, absolute = np.zeros((2, len(models), len(y)))
+    kept = dict.fromkeys(regression.terms.names, 0)
+    for train, test in splits:
+        products = Products.of(regression.rows(train))
+        steps = [select_terms(products, regression.terms, how)[-1] for how in dict.fromkeys([strategy, None])]
+        predictions = [products.predict(regression.x[test], step.coefficients) for step in steps]
+        misses = y[test] - np.array([*predictions, np.full(len(test), y[train].mean())])
+        squared[:, test] += misses**2 / repeats
+        absolute[:, test] += np.abs(misses) / repeats
+        for term in steps[0].terms:
+            kept[term] += 1
+    excess, mse = squared - squared[0], squared.mean(axis=1)
+    errors = {
+        "model": models,
+        "rmse": np.sqrt(mse),
+        "mae": absolute.mean(axis=1),
+        "r2": 1 - mse / mse[-1],
+        "gap": excess.mean(axis=1),
+        "gap_se": excess.std(axis=1, ddof=1) / np.sqrt(len(y)),
+    }
+    return pl.DataFrame(errors), {term: count / len(splits) for term, count in kept.items()}
