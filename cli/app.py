@@ -1,15 +1,38 @@
 """The `palate` command."""
 
+import gc
 import os
 import pkgutil
 import sys
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
 
 import typer
 
 from palate.cli import commands
 from palate.models.errors import ModelError
 from palate.schemas.errors import InputError
+from palate.tasks.failures import ServiceError, is_out_of_space
+from palate.tasks.prefect_environment import flow_expected
+
+FILE_ARGUMENTS = ("file", "predict")
+
+
+def _checking_files(command: Callable[..., None]) -> Callable[..., None]:
+    """A mistyped path is refused at once, not after a server has started."""
+
+    @wraps(command)
+    def checked(**arguments: Any) -> None:
+        for given in (arguments.get(name) for name in FILE_ARGUMENTS):
+            if given and not Path(given).expanduser().exists():
+                raise InputError(f"Can't read {given}: No such file or directory. Check the path.")
+        command(**arguments)
+
+    return checked
+
 
 app = typer.Typer(
     help="Learns how you rate films or books, and says what to watch next and what to skip.",
@@ -18,14 +41,28 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for module in pkgutil.iter_modules(commands.__path__):
-    app.command()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
+    app.command()(_checking_files(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name)))
 
 
 def main(arguments: list[str] | None = None) -> None:
     # The terminal gets progress and one plain message, not Prefect's log.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    gc.set_threshold(200_000)  # Imports make millions of objects, which the collector would walk again and again.
+    flow_expected.set()
     try:
         app(arguments)
     except (InputError, ModelError) as error:
-        print(f"palate: {error}", file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error), 2)
+    except Exception as error:
+        if is_out_of_space(error):
+            _fail("The disk is full. The last results are untouched; free some space and run this again.", 1)
+        if isinstance(error, ServiceError):
+            _fail(str(error), 1)
+        raise
+    finally:
+        flow_expected.clear()
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    print(f"palate: {message}", file=sys.stderr)
+    sys.exit(code)

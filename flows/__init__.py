@@ -1,6 +1,9 @@
 """What a person triggers. Each flow is a table of contents."""
 
 from palate.schemas.home import Home
-from palate.tasks.prefect_environment import configure_prefect
+from palate.tasks.prefect_environment import configure_prefect, flow_expected
+from palate.tasks.serving.connection import connect
 
 configure_prefect(Home.current())
+if flow_expected.is_set():
+    connect(Home.current())

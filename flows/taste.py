@@ -1,49 +1,45 @@
 """The main job."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from palate.flows.fitting import check_fittable, fit_taste
+from palate.flows.learning import learn
 from palate.schemas.home import Home
 from palate.schemas.log import DEFAULT_PERSON
-from palate.schemas.settings import read_settings
-from palate.tasks.delivery import deliver
 from palate.tasks.findings import Delivery
-from palate.tasks.logs.exports import Export, read_export
+from palate.tasks.history.at_hand import export_at_hand, given_options
+from palate.tasks.logs.exports import read_export
 from palate.tasks.logs.generated import generated_export
-from palate.tasks.logs.snapshots import store_snapshot
-from palate.tasks.logs.validation import validate_export
 from palate.tasks.orchestration import palate_flow, step
-from palate.tasks.results.storing import store_results
-from palate.tasks.taste.findings import taste_findings, taste_results
+
+Out = Annotated[str, Field(description="Where the results go. By default, under output/.")]
 
 
 @palate_flow
 def run(
-    files: Annotated[list[str], Field(description="Your ratings export.")],
-    watchlist: str = "",
-    catalog: str = "",
-    profile: str = DEFAULT_PERSON,
-    out: str = "",
+    files: Annotated[
+        list[str],
+        Field(description="Your ratings export. With none: the profile's stored one, else the inbox, else the demo."),
+    ] = [],  # noqa: B006  (The run form needs a plain default.)
+    watchlist: Annotated[str, Field(description="A file of titles to rank.")] = "",
+    catalog: Annotated[str, Field(description="A folder of IMDb's datasets, or of MovieLens.")] = "",
+    profile: Annotated[str, Field(description="Whose log it is.")] = DEFAULT_PERSON,
+    out: Out = "",
+    scale: Annotated[str, Field(description="Your own table's scale, such as 1..10 or 0.5..5 by 0.5.")] = "",
+    date_order: Annotated[
+        Literal["detect", "day-first", "month-first"], Field(description="How to read a date such as 3/4/2026.")
+    ] = "detect",
 ) -> Delivery:
     """Learn a taste from a rating log, and rank the watchlist."""
-    export = step("Read the export", read_export)(files, watchlist)
-    return learn(export, profile, catalog, out)
+    home, options = Home.current(), given_options(catalog, scale, date_order)
+    if files:
+        return learn(home, step("Read the export", read_export)(files, watchlist), profile, options, out)
+    export, person, options = step("Find an export", export_at_hand)(home, profile, watchlist, options)
+    return learn(home, export, person, options, out)
 
 
 @palate_flow
-def demo(out: str = "") -> Delivery:
+def demo(out: Out = "") -> Delivery:
     """The main job on a generated log."""
-    return learn(step("Generate a log", generated_export)(), "demo", "", out)
-
-
-def learn(export: Export, person: str, catalog: str, out: str) -> Delivery:
-    home = Home.current()
-    settings = read_settings(home)
-    log = step("Validate", validate_export)(export, person, settings, catalog)
-    check_fittable(log, settings)
-    step("Store", store_snapshot)(home, export, log)
-    taste, evaluations = fit_taste(log, settings)
-    step("Store the picks", store_results)(home, log.profile.slug, taste_results(taste, evaluations))
-    return deliver(home, step("Draw the report", taste_findings)(taste, evaluations), out)
+    return learn(Home.current(), step("Generate a log", generated_export)(), "demo", {}, out)

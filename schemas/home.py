@@ -35,9 +35,21 @@ class Home:
         return self.data / "prefect"
 
     @property
+    def ledger(self) -> Path:
+        return self.data / "ledger.json"
+
+    @property
+    def logs(self) -> Path:
+        return self.data / "logs"
+
+    @property
     def mlruns(self) -> Path:
         return self.root / "mlruns"
 
     @property
     def output(self) -> Path:
         return self.root / "output"
+
+    def profile_lock(self, slug: str) -> Path:
+        """Held from storing a profile's export until its picks are in use."""
+        return self.data / "locks" / slug

@@ -1,16 +1,23 @@
-"""How every flow ends: tracked in MLflow, then published."""
-
-from pathlib import Path
+"""How every flow ends: tracked in MLflow, published, and shown in Prefect."""
 
 from palate.schemas.home import Home
+from palate.tasks.artifacts import flow_run_url, show_in_prefect
 from palate.tasks.findings import Delivery, Findings
 from palate.tasks.orchestration import step
-from palate.tasks.publishing import publish
+from palate.tasks.publishing import prepare_folder, publish
+from palate.tasks.serving.addresses import addresses_of
 from palate.tasks.tracking.runs import track
 
 
 def deliver(home: Home, findings: Findings, out: str = "") -> Delivery:
-    folder = Path(out).expanduser().resolve() if out else home.output / findings.name
-    step("Track in MLflow", track)(home, findings)
+    folder, addresses = prepare_folder(out or home.output / findings.name), addresses_of(home)
+    links, run_ids = {}, {}
+    if findings.runs:
+        tracked = step("Track in MLflow", track)(home, findings, flow_run_url(addresses))
+        links["Compare in MLflow"] = tracked.comparison_url(addresses.mlflow)
+        links[f"All runs of {findings.name} in MLflow"] = tracked.table_url(addresses.mlflow)
+        run_ids = tracked.run_ids
     step("Write the report", publish)(findings, folder)
-    return Delivery(folder, findings.summary, findings.highlights)
+    links["Open the report"] = (folder / "report.html").as_uri() if out else addresses.report(findings.name)
+    show_in_prefect(findings.name, links, findings.highlights)
+    return Delivery(folder, findings.summary, findings.highlights, run_ids)

@@ -44,3 +44,4 @@ class Delivery:
     folder: Path
     summary: Mapping[str, Any]
     highlights: Mapping[str, pl.DataFrame]
+    run_ids: Mapping[str, str] = field(default_factory=dict)  # in MLflow, by run name

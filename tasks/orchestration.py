@@ -5,16 +5,46 @@ from typing import Any, ParamSpec, TypeVar
 
 from prefect import Flow, Task
 from prefect.cache_policies import NO_CACHE
+from prefect.context import FlowRunContext
+from prefect.settings import temporary_settings
 from prefect.utilities.annotations import quote
 
+from palate.schemas.home import Home
 from palate.tasks.progress import announce
+from palate.tasks.serving.connection import connect
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
+class PalateFlow(Flow[P, R]):
+    """A flow that, when called, finds or starts this home's Prefect server."""
+
+    # Work that the flow is sure to need, done while a temporary server is still starting.
+    meanwhile: Callable[[Home], object] | None = None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if FlowRunContext.get():
+            return super().__call__(*args, **kwargs)
+        home = Home.current()
+        connection = connect(home)
+        if self.meanwhile:
+            self.meanwhile(home)
+        connection.await_server()
+        with temporary_settings(connection.settings):
+            return super().__call__(*args, **kwargs)
+
+
 def palate_flow(function: Callable[P, R]) -> Flow[P, R]:
-    return Flow(function, persist_result=False)
+    """A flow that ends in MLflow."""
+    flow = PalateFlow(function, persist_result=False)
+    flow.meanwhile = _load_tracking
+    return flow
+
+
+def light_flow(function: Callable[P, R]) -> Flow[P, R]:
+    """A flow that may well have nothing to track."""
+    return PalateFlow(function, persist_result=False)
 
 
 def step(label: str, function: Callable[P, R]) -> Callable[P, R]:
@@ -29,3 +59,9 @@ def step(label: str, function: Callable[P, R]) -> Callable[P, R]:
         return result
 
     return call
+
+
+def _load_tracking(home: Home) -> None:
+    from palate.tasks.tracking.client import open_store
+
+    open_store(home)

@@ -2,7 +2,7 @@
 
 import json
 import math
-import tempfile
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import polars as pl
 
 from palate.reports.page import render
 from palate.schemas.errors import InputError
+from palate.tasks.files import locked, replace_file
 from palate.tasks.findings import Attachment, Findings
 
 
@@ -22,14 +23,25 @@ def publish(findings: Findings, folder: Path) -> None:
         "summary.json": lambda path: path.write_text(summary + "\n", "utf-8"),
         "report.html": lambda path: path.write_text(render(findings.page), "utf-8"),
     }
+    staging = prepare_folder(folder) / ".palate-staging"
+    with locked(folder):
+        shutil.rmtree(staging, ignore_errors=True)  # what a killed run left
+        staging.mkdir()
+        try:
+            write_attachments(files, staging)
+            for name in files:
+                replace_file(staging / name, folder / name)
+        finally:
+            shutil.rmtree(staging)
+
+
+def prepare_folder(place: str | Path) -> Path:
+    folder = Path(place).expanduser().resolve()
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Can't write to {folder}: {error.strerror}. Choose another folder with --out.") from None
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".staging-") as staging:
-        write_attachments(files, Path(staging))
-        for name in files:
-            Path(staging, name).replace(folder / name)
+    return folder
 
 
 def write_attachments(attachments: Mapping[str, Attachment], folder: Path) -> None:

@@ -1,15 +1,17 @@
 """The DuckDB file: one writer at a time, all or nothing, always at the current schema version."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import duckdb
 import polars as pl
-from filelock import FileLock
 
 from palate.schemas.errors import InputError
 from palate.schemas.home import Home
 from palate.sql import migrations, statement
+from palate.tasks.files import locked, replace_file
 
 Database = duckdb.DuckDBPyConnection
 
@@ -25,12 +27,39 @@ def fetch(database: Database, query: str, *parameters: object) -> pl.DataFrame:
 
 @contextmanager
 def transaction(home: Home) -> Iterator[Database]:
-    home.data.mkdir(parents=True, exist_ok=True)
-    with FileLock(home.data / "database.lock"), duckdb.connect(home.database) as database:
+    with locked(home.data / "database.lock"), _opened(home.database) as database:
         database.begin()
         _migrate(database, home)
         yield database
         database.commit()
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[Database]:
+    """The file itself if it is free. If a notebook holds it, or it is new, a draft that takes its place once whole."""
+    if database := _connect_if_free(file):
+        with database:
+            yield database
+        return
+    draft = file.with_name(f"draft-{file.name}")
+    for source, copy in ((file, draft), (Path(f"{file}.wal"), Path(f"{draft}.wal"))):
+        copy.unlink(missing_ok=True)
+        if file.exists() and source.exists():
+            shutil.copyfile(source, copy)
+    with duckdb.connect(draft) as database:
+        yield database
+        database.execute("CHECKPOINT")  # Closing would do it too, but keep quiet about a full disk.
+    replace_file(draft, file)
+    Path(f"{file}.wal").unlink(missing_ok=True)
+
+
+def _connect_if_free(file: Path) -> Database | None:
+    try:
+        return duckdb.connect(file) if file.exists() else None
+    except duckdb.IOException as error:
+        if "Could not set lock" in str(error):
+            return None
+        raise
 
 
 def _migrate(database: Database, home: Home) -> None:

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -7,13 +7,24 @@ from palate.cli.options import Out, Person
 
 
 def run(
-    files: Annotated[list[str], Argument(metavar="FILE...", help="Your ratings export.")],
+    files: Annotated[
+        list[str] | None,
+        Argument(metavar="[FILE...]", help="Your ratings export. With none: the stored one, the inbox, or the demo."),
+    ] = None,
     watchlist: Annotated[str, Option(metavar="FILE", help="The titles to rank.")] = "",
     catalog: Annotated[str, Option(metavar="PATH", help="A folder of IMDb's datasets, or of MovieLens.")] = "",
     profile: Person = "me",
     out: Out = "",
+    scale: Annotated[str, Option(metavar="TEXT", help="Your own table's scale: '1..10', '0.5..5 by 0.5'.")] = "",
+    date_order: Annotated[
+        Literal["detect", "day-first", "month-first"], Option(help="How to read a date such as 3/4/2026.")
+    ] = "detect",
 ) -> None:
     """Learn your taste from your ratings, and rank your watchlist."""
+    if files:
+        from palate.tasks.logs.exports import read_export
+
+        read_export(files, watchlist)  # A file that can't be read is refused before any server starts.
     from palate.flows import taste
 
-    show_delivery(taste.run(files, watchlist, catalog, profile, out))
+    show_delivery(taste.run(files or [], watchlist, catalog, profile, out, scale, date_order))

@@ -1,6 +1,8 @@
 """palate.toml, one section to a file."""
 
 import tomllib
+from collections.abc import Mapping
+from typing import Self
 
 from pydantic import Field, ValidationError
 
@@ -8,8 +10,10 @@ from palate.schemas.errors import InputError
 from palate.schemas.home import Home
 from palate.schemas.settings.logs import LogSettings
 from palate.schemas.settings.modelling import ModelSettings
+from palate.schemas.settings.refresh import RefreshSettings
 from palate.schemas.settings.scale_out import ScaleOutSettings
 from palate.schemas.settings.section import Section
+from palate.schemas.settings.servers import ServerSettings
 
 
 class Settings(Section):
@@ -17,10 +21,16 @@ class Settings(Section):
     profiles: dict[str, LogSettings] = Field(default_factory=dict)
     model: ModelSettings = ModelSettings()
     scale_out: ScaleOutSettings = ScaleOutSettings()
+    refresh: RefreshSettings = RefreshSettings()
+    servers: ServerSettings = ServerSettings()
 
     def log_of(self, person: str) -> LogSettings:
         own = {name.lower(): section for name, section in self.profiles.items()}.get(person.lower(), LogSettings())
         return self.log.model_copy(update=own.model_dump(exclude_unset=True))
+
+    def overridden(self, person: str, options: Mapping[str, str]) -> Self:
+        """These settings, with a command's options in place of the person's own."""
+        return self.model_copy(update={"profiles": {person: self.log_of(person).model_copy(update=options)}})
 
 
 def read_settings(home: Home) -> Settings:

@@ -1,0 +1,41 @@
+"""From an export to the picks in use: what a run, the demo and the night all do."""
+
+from collections.abc import Mapping
+
+from palate.flows.fitting import check_fittable, fit_taste
+from palate.schemas.home import Home
+from palate.schemas.settings import read_settings
+from palate.tasks.delivery import deliver
+from palate.tasks.files import locked
+from palate.tasks.findings import Delivery
+from palate.tasks.history.changes import history_sections
+from palate.tasks.history.forecasts import recall, settle
+from palate.tasks.history.profiles import put_in_use
+from palate.tasks.logs.exports import Export
+from palate.tasks.logs.snapshots import store_snapshot
+from palate.tasks.logs.validation import validate_export
+from palate.tasks.orchestration import step
+from palate.tasks.publishing import prepare_folder
+from palate.tasks.taste.findings import taste_findings, taste_results
+from palate.tasks.tracking.pruning import prune_held_out
+from palate.tasks.tracking.registry import champion_of, register
+
+
+def learn(home: Home, export: Export, person: str, options: Mapping[str, str], out: str = "") -> Delivery:
+    """`options` take the place of the person's settings of the same names."""
+    settings = read_settings(home).overridden(person, options)
+    log = step("Validate", validate_export)(export, person, settings)
+    slug = log.profile.slug
+    check_fittable(log, settings)
+    prepare_folder(out or home.output / slug)
+    with locked(home.profile_lock(slug)):
+        step("Store", store_snapshot)(home, export, log)
+        past = settle(recall(home, slug), log)
+        champion = champion_of(home, slug) if len(past.ratings) else None
+        taste, evaluations = fit_taste(log, settings, champion.candidate if champion else None)
+        history = history_sections(past, taste, champion.candidate if champion else "")
+        delivery = deliver(home, step("Draw the report", taste_findings)(taste, evaluations, history), out)
+        version = register(home, slug, taste.chosen, delivery.run_ids[taste.chosen])
+        step("Put the model in use", put_in_use)(home, taste, taste_results(taste, evaluations), past, version, options)
+        prune_held_out(home, slug, settings.refresh.keep_details * len(evaluations))
+    return delivery

@@ -1,0 +1,46 @@
+"""Going back to an earlier model."""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from pydantic import Field
+
+from palate.flows.fitting import fit_taste
+from palate.schemas.home import Home
+from palate.schemas.log import DEFAULT_PERSON
+from palate.schemas.settings import read_settings
+from palate.tasks.delivery import deliver
+from palate.tasks.files import locked
+from palate.tasks.findings import Delivery
+from palate.tasks.history.at_hand import export_of
+from palate.tasks.history.changes import history_sections
+from palate.tasks.history.forecasts import recall, settle
+from palate.tasks.history.profiles import fitted_profile, put_in_use, with_saved_model
+from palate.tasks.logs.validation import validate_export
+from palate.tasks.orchestration import palate_flow, step
+from palate.tasks.taste.findings import taste_findings
+from palate.tasks.tracking.registry import download_model, earlier_version
+
+
+@palate_flow
+def rollback(
+    profile: Annotated[str, Field(description="A person, or a full name such as me-imdb.")] = DEFAULT_PERSON,
+    version: Annotated[int, Field(description="From MLflow's registry; 0 is the one before the champion.", ge=0)] = 0,
+) -> Delivery:
+    """Put an earlier version of a profile's model back in use, and make the picks with it."""
+    home = Home.current()
+    whose, fitted = fitted_profile(home, profile)
+    settings = read_settings(home).overridden(whose.person, fitted.options)
+    with locked(home.profile_lock(whose.slug)), TemporaryDirectory() as scratch:
+        earlier = earlier_version(home, whose.slug, version)
+        folder = step(f"Fetch version {earlier.number}", download_model)(home, earlier, Path(scratch))
+        log = step("Validate", validate_export)(export_of(home, whose), whose.person, settings)
+        past = settle(recall(home, whose.slug), log)
+        taste, evaluations = fit_taste(log, settings, earlier.candidate)
+        taste, results = step("Pick with that version", with_saved_model)(taste, earlier, folder)
+        findings = step("Draw the report", taste_findings)(taste, evaluations, history_sections(past, taste, ""))
+        delivery = deliver(home, replace(findings, runs=()))
+        step("Put the model in use", put_in_use)(home, taste, results, past, earlier, fitted.options)
+    return delivery

@@ -1,0 +1,87 @@
+"""What changed since the last fit, and how earlier forecasts turned out."""
+
+import altair as alt
+import numpy as np
+import polars as pl
+
+from palate.reports.charts import ACCENT, MUTED, chart
+from palate.reports.formatting import counted
+from palate.reports.page import Block, Bullets, Chart, Details, Facts, Section, Table
+from palate.schemas.history import Changes
+from palate.schemas.log import Log
+from palate.schemas.taste import Taste
+
+FEWEST_TO_JUDGE = 20
+
+
+def changes_section(changes: Changes, taste: Taste) -> Section | None:
+    item = taste.log.medium.items.removesuffix("s")
+    tallies = (
+        (changes.rated, "new rating", ""),
+        (changes.rerated, "rating", " changed"),
+        (changes.unrated, "rating", " gone"),
+        (changes.listed, item, " joined the watchlist"),
+        (changes.unlisted, item, " left the watchlist"),
+    )
+    news = [f"{counted(count, noun)}{event}." for count, noun, event in tallies if count]
+    if changes.former_model:
+        news.append(f"The model is now “{taste.chosen}”; it was “{changes.former_model}”.")
+    if len(changes.new_at_top):
+        titles = (f"{title} ({p_good:.0%})" for title, p_good in changes.new_at_top.iter_rows())
+        news.append(f"New in the top ten: {', '.join(titles)}.")
+    if not news:
+        return None
+    movers = changes.movers.rename({"title": "Title", "before": "Before", "p_good": "Now"})
+    moves = Table(movers, "The largest moves in the chance that you will like it.", {"Before": ".0%", "Now": ".0%"})
+    return Section("Since the last refresh", [Bullets(news), moves if len(movers) else None])
+
+
+def record_section(record: pl.DataFrame, log: Log) -> Section:
+    record = record.sort("rated_on", "id")
+    means = record.select(pl.col("p_good", "good", "rps", "baseline_rps").mean()).row(0, named=True)
+    figures = {
+        "forecasts scored": f"{len(record):,}",
+        "expected to be liked": f"{means['p_good']:.0%}",
+        "were liked": f"{means['good']:.0%}",
+        "error (RPS)": f"{means['rps']:.3f}",
+        "the baseline's": f"{means['baseline_rps']:.3f}",
+    }
+    latest = record.reverse().select(
+        Title="title", Rated="rated_on", Forecast="p_good", Baseline="baseline_p_good", Rating="rating"
+    )
+    caption = "The chance that you would like it, as given before your rating was known."
+    blocks: list[Block] = [
+        f"You have rated {counted(len(record), log.medium.items.removesuffix('s'))} from your watchlist. "
+        f"Each is scored against the last forecast made before its rating arrived. {_verdict(record)}",
+        Facts(figures),
+        _running_error(record) if record["rated_on"].n_unique() > 1 else None,
+        Details("Forecast by forecast", [Table(latest, caption, {"Forecast": ".0%", "Baseline": ".0%"})]),
+    ]
+    return Section("Track record", blocks)
+
+
+def _verdict(record: pl.DataFrame) -> str:
+    gains = (record["baseline_rps"] - record["rps"]).to_numpy()
+    if not gains.any():
+        return "The model in use was the baseline."
+    if len(gains) < FEWEST_TO_JUDGE or abs(gains.mean()) < 2 * gains.std(ddof=1) / np.sqrt(len(gains)):
+        return "So far the difference from the baseline could be luck."
+    return f"The forecasts have been clearly {'better' if gains.mean() > 0 else 'worse'} than the baseline's."
+
+
+def _running_error(record: pl.DataFrame) -> Chart:
+    so_far = pl.int_range(1, pl.len() + 1)
+    running = record.select(
+        "rated_on", Palate=pl.col("rps").cum_sum() / so_far, Baseline=pl.col("baseline_rps").cum_sum() / so_far
+    )
+    daily = running.unique("rated_on", keep="last", maintain_order=True).unpivot(index="rated_on")
+    drawing = (
+        alt.Chart(daily)
+        .mark_line(point=len(daily) <= 80)
+        .encode(
+            x=alt.X("rated_on:T", title="Date rated", axis={"format": "%d %b %Y", "tickCount": 4}),
+            y=alt.Y("value:Q", title="Mean error so far (RPS)"),
+            color=alt.Color("variable:N", scale={"domain": ["Palate", "Baseline"], "range": [ACCENT, MUTED]}),
+        )
+    )
+    return chart(drawing, "The error of all forecasts scored up to each day. Lower is better.", height=240)

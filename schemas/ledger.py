@@ -1,0 +1,50 @@
+"""What a home remembers between commands, small enough to read without opening a database."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+Verdict = Literal["loaded", "passed over", "waiting", "held back", "refused"]
+
+
+class FittedProfile(BaseModel):
+    person: str
+    source: str
+    files: tuple[str, ...]
+    data_hash: str
+    ratings: int
+    listed: int
+    chosen: str
+    version: int
+    fitted_at: datetime
+    options: dict[str, str]  # given to `palate run`; the night uses them again
+
+
+class InboxFile(BaseModel):
+    stamp: str  # size and time, which spare reading it again
+    digest: str
+    verdict: Verdict
+    message: str = ""
+    settings_digest: str = ""
+
+    @property
+    def undecided(self) -> bool:
+        return self.verdict in ("waiting", "held back", "refused")
+
+
+class Failure(BaseModel):
+    at: datetime
+    message: str
+
+
+class Ledger(BaseModel):
+    profiles: dict[str, FittedProfile] = {}  # by slug
+    inbox: dict[str, InboxFile] = {}  # by path within inbox/
+    failures: dict[str, Failure] = {}  # by job, until it next succeeds
+    refreshed_at: datetime | None = None
+
+    def profiles_of(self, person: str) -> list[FittedProfile]:
+        """The most recently fitted first."""
+        own = [each for each in self.profiles.values() if each.person.lower() == person.lower()]
+        return sorted(own, key=lambda each: each.fitted_at, reverse=True)

@@ -1,0 +1,41 @@
+"""What a finished run shows in Prefect's UI."""
+
+import re
+from collections.abc import Mapping
+
+import polars as pl
+from prefect.artifacts import create_markdown_artifact
+from prefect.runtime import flow_run
+
+from palate.reports.formatting import chance, format_cell
+from palate.tasks.serving.addresses import Addresses
+
+MOST_ROWS = 50
+
+
+def flow_run_url(addresses: Addresses) -> str:
+    return f"{addresses.prefect}/runs/flow-run/{flow_run.id}" if flow_run.id else ""
+
+
+def show_in_prefect(name: str, links: Mapping[str, str], tables: Mapping[str, pl.DataFrame]) -> None:
+    """The UI lists the newest first, so the links are made last."""
+    texts = {title: markdown_table(rows) for title, rows in reversed(list(tables.items()))}
+    texts["Links"] = "\n".join(f"- [{label}]({url})" for label, url in links.items())
+    for title, text in texts.items():
+        key = "-".join(re.findall(r"[a-z0-9]+", f"{name} {title}".lower()))
+        create_markdown_artifact(text, key, description=_as_text(title))
+
+
+def markdown_table(rows: pl.DataFrame) -> str:
+    lines = [[_as_text(name) for name in rows.columns], ["--:" if each.is_numeric() else "---" for each in rows.dtypes]]
+    lines += [[_cell(*pair) for pair in row.items()] for row in rows.head(MOST_ROWS).iter_rows(named=True)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _cell(column: str, value: object) -> str:
+    return _as_text(chance(value) if column.startswith("p_") and isinstance(value, float) else format_cell(value))
+
+
+def _as_text(text: str) -> str:
+    """A title must not turn into a link, a picture or markup."""
+    return re.sub(r"[\\`*_\[\]<>|&~$:@#]", r"\\\g<0>", " ".join(text.split()))

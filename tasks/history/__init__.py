@@ -1,0 +1,1 @@
+"""A profile over time: its forecasts, how they turned out, and what changed."""

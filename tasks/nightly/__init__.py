@@ -1,0 +1,1 @@
+"""The inbox, and what the refresh takes from it."""

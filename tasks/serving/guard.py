@@ -1,0 +1,35 @@
+"""Keeps other web sites away from a loopback server, and the server's own pages away from other sites."""
+
+from dataclasses import dataclass
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+# The browser holds both UIs to this, so that neither can load from or report to the internet.
+CONTENT_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'"
+
+
+@dataclass(frozen=True)
+class Guard:
+    app: ASGIApp
+    port: int
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).append("Content-Security-Policy", CONTENT_POLICY)
+            await send(message)
+
+        if scope["type"] == "lifespan" or self._admits(Headers(scope=scope)):
+            await self.app(scope, receive, send_with_policy)
+        elif scope["type"] == "websocket":
+            await WebSocketClose()(scope, receive, send)
+        else:
+            await PlainTextResponse(f"Use http://127.0.0.1:{self.port}", status_code=403)(scope, receive, send)
+
+    def _admits(self, headers: Headers) -> bool:
+        """A foreign Host is how DNS rebinding looks; a foreign Origin is another site's script or form."""
+        hosts = {f"127.0.0.1:{self.port}", f"localhost:{self.port}"}
+        return headers.get("host") in hosts and headers.get("origin") in {None, *(f"http://{host}" for host in hosts)}
