@@ -39,7 +39,7 @@ def fit_community(
     ratings: Ratings,
     specification: Specification = WHOLE_MODEL,
     seed: int = 0,
-    on_sweep: Callable[[], object] = lambda: None,
+    on_progress: Callable[[float], object] = lambda share: None,
 ) -> CommunityModel:
     features = side_features(ratings, seed) if specification.features else no_features(ratings)
     people, items = starting_sides(ratings, features, specification.factors, seed)
@@ -47,6 +47,7 @@ def fit_community(
     by_item = ratings.matrix(np.arange(len(ratings), dtype=np.int32)).tocsc()
     item_starts, raters = by_item.indptr.astype(np.int64), by_item.indices.astype(np.int32, copy=False)
     previous: Floats = np.zeros(len(ratings), np.float32)
+    done = 0.0
     for sweep in range(MOST_SWEEPS + 1):
         locations, variances = pair_moments(ratings.people, ratings.items, *people.factors, *items.factors)
         slopes, _ = _slopes_and_weights(ratings, locations, thresholds)
@@ -54,7 +55,8 @@ def fit_community(
         thresholds.update(locations - variances * slopes, variances)
         slopes, weights = _slopes_and_weights(ratings, locations, thresholds)
         residuals = np.divide(slopes, weights[ratings.people], out=slopes)
-        settled = sweep > WARM_UP_SWEEPS and bool((locations - previous).std() < TOLERANCE)
+        moved = float((locations - previous).std())
+        settled = sweep > WARM_UP_SWEEPS and moved < TOLERANCE
         if settled or sweep == MOST_SWEEPS:
             break
         previous, targets = locations, np.add(locations, residuals, out=residuals)
@@ -63,7 +65,9 @@ def fit_community(
         if sweep >= WARM_UP_SWEEPS - 1:
             people.learn_spreads()
             items.learn_spreads()
-        on_sweep()
+        # The movement dies away roughly as one over the number of sweeps.
+        done = max(done, (sweep + 1) / MOST_SWEEPS, min(0.99, TOLERANCE / moved) if sweep and moved else 0)
+        on_progress(done)
     del by_item, raters, previous, locations, variances
     return CommunityModel(
         people.factors,

@@ -54,3 +54,8 @@ class Ratings:
         """Some rows, in rising order. Everyone keeps their number."""
         columns = {name: getattr(self, name)[rows] for name in ("people", "items", "levels", "times")}
         return replace(self, **columns)
+
+    def of_people(self, people: Ints) -> Self:
+        """The ratings of some people, in rising order, who are numbered anew."""
+        some = self.take(np.repeat(np.isin(np.arange(self.person_count), people), self.per_person))
+        return replace(some, people=np.searchsorted(people, some.people).astype(np.int32), person_count=len(people))

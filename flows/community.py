@@ -1,0 +1,73 @@
+"""Many raters at once."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from pydantic import Field
+
+from palate.schemas.community import CommunityRequest
+from palate.schemas.errors import InputError
+from palate.schemas.home import Home
+from palate.schemas.settings import read_settings
+from palate.tasks.community.requests import changed_requests, fingerprint, remember
+from palate.tasks.findings import Delivery
+from palate.tasks.orchestration import palate_flow, step
+
+
+@palate_flow
+def community(
+    file: Annotated[str, Field(description="A MovieLens folder, or a table of user, item, rating and time.")] = "",
+    profiles: Annotated[bool, Field(description="Without a file: the home's profiles, not generated ones.")] = False,
+    items: Annotated[str, Field(description="A table of items, with their titles, years and genres.")] = "",
+    predict: Annotated[str, Field(description="A table of users and items to predict.")] = "",
+    columns: Annotated[str, Field(description="Unusual headings, as USER,ITEM,RATING[,TIME].")] = "",
+    where: Annotated[str, Field(description="Which rows to use, in SQL.")] = "",
+    scale: Annotated[str, Field(description="The scale, such as 1..5 or poor < fair < good.")] = "",
+    good: Annotated[str, Field(description="The lowest rating that counts as good.")] = "",
+    bad: Annotated[str, Field(description="The highest rating that counts as bad.")] = "",
+    out: Annotated[str, Field(description="Where the results go. By default, under output/.")] = "",
+) -> Delivery:
+    """Learn from many people's ratings at once, and pick for everyone."""
+    # Imported here, so that a nightly refresh with nothing to do loads no model.
+    from palate.tasks.community import candidates, evaluation, picks, predicting, storing, validation
+    from palate.tasks.community.findings import community_findings
+    from palate.tasks.community.loading import load_ratings
+    from palate.tasks.community.sources import open_source
+    from palate.tasks.delivery import deliver
+    from palate.tasks.scale_out import open_workers
+
+    home, request = Home.current(), CommunityRequest(file, profiles, items, predict, columns, where, scale, good, bad)
+    settings, marks = read_settings(home), fingerprint(home, request)
+    questions = predicting.read_questions(request, settings.log.date_order)
+    loaded = step("Read the ratings", load_ratings)(
+        open_source(home, request, settings), request, settings.log.date_order
+    )
+    members = predicting.with_new_items(step("Validate", validation.validate_community)(loaded, request), questions)
+    del loaded
+    ratings = validation.as_ratings(members)
+    contest = evaluation.plan_contest(ratings, settings.model)
+    with open_workers(settings.scale_out) as workers:
+        step("Store", storing.store_community)(home, members)
+        outcomes = list(workers.map_steps(evaluation.run_trial, contest.trials, contest))
+        comparison = evaluation.compare(contest, outcomes, members.scale)
+        model = step("Fit everyone", candidates.fit_everyone)(comparison.chosen, ratings, settings.model.seed)
+        picker = picks.Picker.of(model, ratings, members)
+        picks_file = storing.store_picks(home, members, workers.map_steps(picks.pick_batch, picker.batches, picker))
+    answers = step("Predict", predicting.predict_rows)(questions, members, ratings, model) if questions else None
+    favourites = picks.newcomer_picks(picker, ratings, members)
+    findings = step("Draw the report", community_findings)(members, comparison, model, picks_file, favourites, answers)
+    delivery = deliver(home, findings, out)
+    remember(home, findings.name, request, marks)
+    return delivery
+
+
+def refresh_communities() -> None:
+    """Refits each community that was run before and whose input has changed. One bad file stops none of the others."""
+    faults = []
+    for request in changed_requests(Home.current()):
+        try:
+            community(**asdict(request))
+        except InputError as error:
+            faults.append(str(error))
+    if faults:
+        raise InputError(" ".join(faults))

@@ -1,0 +1,131 @@
+"""The report of a community."""
+
+import altair as alt
+import polars as pl
+
+from palate.reports.charts import calibration_chart, chart, interval_chart
+from palate.reports.formatting import counted
+from palate.reports.page import Block, Details, Facts, Note, Page, Section, Table
+from palate.reports.sections import study_page
+from palate.schemas.community import Community, CommunityStudy, Predictions
+
+FEW_RATINGS = 500
+_HEADINGS = {"p_good": "Will like", "p_bad": "Will dislike"}
+
+
+def community_page(study: CommunityStudy) -> Page:
+    community, scale = study.community, study.community.scale
+    chosen = study.comparison.filter(name=study.chosen).row(0, named=True)
+    lead = (
+        f"Learned from {len(community.table.rows):,} ratings by {len(community.people):,} people of "
+        f"{counted(community.rated_items, 'item')}. A rating that the model has not seen is typically "
+        f"{chosen['rmse']:.2f} from what it expects, on a scale of {scale}."
+    )
+    meaning = (
+        f"To like is to give {scale.labels[scale.lowest_good]} or more, and to dislike "
+        f"{scale.labels[scale.highest_bad]} or less."
+    )
+    personal: list[Block] = [
+        f"The best picks of the first few people, among what they have not rated. {meaning} "
+        "Everyone's are in picks.parquet, and `palate picks --profile NAME` shows one person's.",
+        _picks_table(study.first_picks.head(15)) if len(study.first_picks) else "Everyone has rated everything.",
+        Details("More people", [_picks_table(study.first_picks[15:])]) if len(study.first_picks) > 15 else None,
+    ]
+    sections = [
+        *([_predictions(study.predictions)] if study.predictions else []),
+        Section("Picks for everyone", personal),
+        Section(
+            "For a newcomer", ["The safest bets for someone who has rated nothing.", _picks_table(study.favourites)]
+        ),
+        _comparison(study),
+        _scale_use(community),
+    ]
+    return study_page("What everyone will like", lead, community.table, sections, _notes(study))
+
+
+def _notes(study: CommunityStudy) -> list[str]:
+    notes, table = list(study.community.notes), study.community.table
+    if len(table.rows) < FEW_RATINGS:
+        notes.append(f"Little can be learned from {len(table.rows)} ratings. Take the picks as hints.")
+    if table.rows["level"].n_unique() == 1:
+        notes.append("Every rating is the same, so nothing tells one item from another.")
+    if not study.converged:
+        notes.append(f"The fit had not converged after {study.sweeps} sweeps, so its odds are provisional.")
+    return notes
+
+
+def _picks_table(picks: pl.DataFrame) -> Table:
+    shown = picks.drop("year") if picks["year"].is_null().all() else picks
+    formats = dict.fromkeys(_HEADINGS.values(), ".0%") | {"Ratings": ","}
+    return Table(shown.rename(lambda name: _HEADINGS.get(name, name.capitalize())), formats=formats)
+
+
+def _predictions(predictions: Predictions) -> Section:
+    counts, scores = predictions.counts, predictions.scores
+    figures = {
+        "rows predicted": f"{counts['rows']:,}",
+        "of unknown users": f"{counts['unknown_users']:,}",
+        "of unknown items": f"{counts['unknown_items']:,}",
+    }
+    if scores:
+        figures |= {"RMSE": f"{scores['rmse']:.3f}", "RPS": f"{scores['rps']:.4f}"}
+    repeats = f"The fit had already seen the user's rating of the item in {counted(counts['already_rated'], 'row')}."
+    return Section(
+        "Predictions",
+        [
+            Facts(figures),
+            "Every row is in predictions.csv. An unknown user gets a newcomer's odds. An item that nobody has rated "
+            "is judged by its genres and year or, without them, as a little-known item.",
+            f"The file's own {counted(counts['scored'], 'rating')} served only for these scores." if scores else None,
+            Note(repeats) if counts["already_rated"] else None,
+        ],
+    )
+
+
+def _comparison(study: CommunityStudy) -> Section:
+    gap, margin = pl.col("gap"), 1.96 * pl.col("gap_se")
+    gaps = study.comparison.select(term="name", estimate=gap, low=gap - margin, high=gap + margin)
+    headings = {"name": "Model", "rps": "RPS", "rmse": "RMSE", "log_loss": "Log loss", "converged": "Converged"}
+    table = study.comparison.select(*headings).rename(headings)
+    scale = study.community.scale
+    return Section(
+        "How the models compare",
+        [
+            f"In use: “{study.chosen}”, the simplest model that is as good as the best. They were compared by "
+            f"{study.method}. A name with + adds to the one with + or effects above it.",
+            interval_chart(gaps, "RPS above the best", "Lower is better. The lines are paired 95% intervals."),
+            Table(
+                table.drop("Converged") if table["Converged"].all() else table,
+                formats={"RPS": ".4f", "RMSE": ".3f", "Log loss": ".3f"},
+            ),
+            calibration_chart(study.calibration, f"a held-out rating is {scale.labels[scale.lowest_good]} or more"),
+        ],
+    )
+
+
+def _scale_use(community: Community) -> Section:
+    """The harshest, middle and kindest thirds of the people, side by side."""
+    rows, thirds = community.table.rows.lazy(), ["harshest third", "middle third", "kindest third"]
+    counts = rows.group_by("person", "level").len().collect(engine="streaming")
+    people = counts.group_by("person").agg(mean=(pl.col("level") * pl.col("len")).sum() / pl.col("len").sum())
+    third = people.sort("mean", "person").select("person", third=pl.int_range(pl.len()) * 3 // pl.len())
+    totals = counts.join(third, on="person").group_by("third", "level").agg(pl.col("len").sum()).sort("third", "level")
+    shares = totals.select(
+        people=pl.col("third").replace_strict(range(3), thirds),
+        rating=pl.col("level").replace_strict(range(len(community.scale)), community.scale.labels),
+        share=pl.col("len") / pl.col("len").sum().over("third"),
+    )
+    levels = alt.X("rating:O", title="Rating", scale={"domain": list(community.scale.labels)})
+    bars = (
+        alt.Chart(shares)
+        .mark_bar()
+        .encode(
+            x=levels.axis(labelAngle=0, labelOverlap=True),
+            y=alt.Y("share:Q", title="Share of their ratings", axis={"format": ".0%"}),
+            color=alt.Color("people:N", sort=thirds),
+            xOffset=alt.XOffset("people:N", sort=thirds),
+            tooltip=["people:N", "rating:O", alt.Tooltip("share:Q", format=".0%")],
+        )
+    )
+    caption = "People in thirds, by their mean rating. One person's good rating is another's poor one."
+    return Section("How people use the scale", [chart(bars, caption, height=240)])

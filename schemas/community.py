@@ -1,0 +1,72 @@
+"""Many people's validated ratings, and what is learned from them."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from palate.schemas.scale import Scale
+from palate.schemas.study import StudyTable
+
+# What may be known about an item. Picks come only from the shelves (films, books) on which a person has rated.
+ITEM_COLUMNS = pl.Schema(
+    {
+        "id": pl.String(),
+        "title": pl.String(),
+        "year": pl.Int32(),
+        "genres": pl.List(pl.String()),
+        "imdb_id": pl.String(),
+        "shelf": pl.String(),
+    }
+)
+
+
+@dataclass(frozen=True)
+class CommunityRequest:
+    """The parameters of the flow that say what to read. With neither a file nor profiles, ratings are generated."""
+
+    file: str = ""
+    profiles: bool = False
+    items: str = ""
+    predict: str = ""
+    columns: str = ""
+    where: str = ""
+    scale: str = ""
+    good: str = ""
+    bad: str = ""
+
+
+@dataclass(frozen=True)
+class Community:
+    """The table's rows are person and item (places in `people` and `items`), level and time, sorted in that order:
+    by person, time and item. Times are seconds since 1970."""
+
+    table: StudyTable
+    scale: Scale
+    people: pl.Series
+    items: pl.DataFrame  # ITEM_COLUMNS, rated or not
+    notes: tuple[str, ...] = ()
+
+    @property
+    def rated_items(self) -> int:
+        return self.table.rows["item"].n_unique()
+
+
+@dataclass(frozen=True)
+class Predictions:
+    rows: pl.DataFrame  # the --predict file's, with the odds
+    counts: dict[str, int]  # rows, unknown_users, unknown_items, ...
+    scores: dict[str, float] = field(default_factory=dict)  # against the file's own ratings, if it has any
+
+
+@dataclass(frozen=True)
+class CommunityStudy:
+    community: Community
+    comparison: pl.DataFrame  # name, rps, gap, gap_se, rmse, mse, log_loss, calibration_error, converged
+    chosen: str
+    method: str  # how the candidates were compared, in words
+    calibration: pl.DataFrame  # of the chosen candidate's held-out chance of a good rating
+    favourites: pl.DataFrame  # what a newcomer is likeliest to like: title, year, ratings, p_good, p_bad
+    first_picks: pl.DataFrame  # the top picks of the first few people
+    predictions: Predictions | None
+    sweeps: int
+    converged: bool

@@ -1,0 +1,34 @@
+-- Every real profile's ratings, with one id for a title whichever service it came from: its IMDb id where that is
+-- known, or where just one IMDb id has its name and year. `$books` lists the sources of books.
+WITH named AS (
+    SELECT
+        ratings.*,
+        min(person) OVER (PARTITION BY lower(person)) AS person,
+        source,
+        CASE WHEN list_contains($books, source) THEN 'books' ELSE 'films' END AS shelf,
+        -- Editions of a book differ in their year, but not in their author.
+        [shelf, title_key(title), CASE shelf WHEN 'books' THEN lower(directors[1]) ELSE year::VARCHAR END] AS name,
+        -- The ids in people's own tables mean nothing to each other.
+        CASE WHEN source = 'table' THEN title || coalesce(' (' || year || ')', '') ELSE id END AS shared_id
+    FROM ratings
+    JOIN current_snapshots ON profile = lower(person || '-' || source)
+    WHERE lower(person) <> 'demo'
+)
+SELECT
+    person,
+    source,
+    coalesce(
+        imdb_id,
+        CASE WHEN count(DISTINCT imdb_id) OVER namesakes = 1 THEN max(imdb_id) OVER namesakes END,
+        min(shared_id) FILTER (imdb_id IS NULL) OVER namesakes
+    ) AS item_id,
+    rating,
+    rated_on::VARCHAR AS date,
+    title,
+    year::VARCHAR AS year,
+    array_to_string(genres, '|') AS genres,
+    imdb_id,
+    shelf
+FROM named
+WINDOW namesakes AS (PARTITION BY name)
+ORDER BY person, source, id;

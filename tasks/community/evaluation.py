@@ -1,0 +1,121 @@
+"""Scores every candidate on the same held-out ratings, and chooses one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from palate.models import scores
+from palate.models.arrays import Floats, Ints
+from palate.models.community.ratings import UNKNOWN, Ratings
+from palate.models.folds import Fold, forward_folds, stratified_folds
+from palate.schemas.errors import InputError
+from palate.schemas.scale import Scale
+from palate.schemas.settings.modelling import ModelSettings
+from palate.tasks.community.candidates import CANDIDATES, Candidate
+
+# Further folds, or further people, would hardly sharpen the comparison.
+ENOUGH_HELD_OUT = 15_000
+MOST_RATINGS_COMPARED = 1_000_000
+MOST_PEOPLE_COMPARED = 20_000
+
+
+class Trial(NamedTuple):
+    candidate: Candidate
+    fold: int
+
+
+class Outcome(NamedTuple):
+    probabilities: Floats
+    converged: bool
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The ratings on which candidates are compared, and how they are split."""
+
+    ratings: Ratings
+    folds: Sequence[Fold]
+    seed: int
+    method: str
+
+    @property
+    def trials(self) -> dict[str, Trial]:
+        """By their labels."""
+        numbers = range(len(self.folds))
+        return {f"Try {each.name}, fold {fold + 1}": Trial(each, fold) for each in CANDIDATES for fold in numbers}
+
+    @property
+    def held_out(self) -> Ints:
+        return np.concatenate([fold.test for fold in self.folds])
+
+
+@dataclass(frozen=True)
+class Comparison:
+    contest: Contest
+    table: pl.DataFrame
+    probabilities: Sequence[Floats]  # each candidate's, for the held-out rows
+    place: int  # of the chosen candidate
+
+    @property
+    def chosen(self) -> Candidate:
+        return CANDIDATES[self.place]
+
+
+def plan_contest(ratings: Ratings, settings: ModelSettings) -> Contest:
+    sample = _some_people(ratings, settings.seed)
+    if settings.split == "time":
+        if (sample.times == UNKNOWN).mean() > 0.5:
+            raise InputError('split = "time" in palate.toml needs the times of the ratings, which most of them lack.')
+        folds = [Fold(np.sort(train), test) for train, test in forward_folds(sample.times, settings.seed)]
+        method = "predicting each of the three newest tenths from all before it"
+    else:
+        parts = 5 if settings.split == "holdout" else settings.folds
+        wanted = 1 if settings.split == "holdout" else math.ceil(ENOUGH_HELD_OUT * parts / len(sample))
+        folds = stratified_folds(sample.people, parts, 1, settings.seed)[:wanted]
+        method = f"holding out {len(folds)} of {parts} random parts of each person's ratings"
+    if len(sample) < len(ratings):
+        method += f", among {np.count_nonzero(sample.per_person):,} people drawn at random"
+    return Contest(sample, folds, settings.seed, method)
+
+
+def run_trial(trial: Trial, contest: Contest) -> Outcome:
+    """Predicts without the time of the held-out ratings, as picks must."""
+    (train, test), ratings = contest.folds[trial.fold], contest.ratings
+    model = trial.candidate.fit(ratings.take(train), ratings.people[test], contest.seed)
+    return Outcome(model.predict(ratings.people[test], ratings.items[test]).astype(np.float32), model.converged)
+
+
+def compare(contest: Contest, outcomes: Sequence[Outcome], scale: Scale) -> Comparison:
+    """`outcomes` are in the order of `contest.trials`."""
+    count, levels = len(contest.folds), contest.ratings.levels[contest.held_out]
+    by_candidate = [outcomes[first : first + count] for first in range(0, len(outcomes), count)]
+    probabilities = [np.vstack([outcome.probabilities for outcome in own]) for own in by_candidate]
+    losses = np.array([scores.rps(each, levels) for each in probabilities])
+    gap, gap_se = scores.gaps_to_best(losses)
+    table = pl.DataFrame(
+        {"name": candidate.name, **accuracy(forecasts, levels, scale), "converged": all(o.converged for o in own)}
+        for candidate, forecasts, own in zip(CANDIDATES, probabilities, by_candidate, strict=True)
+    ).with_columns(gap=gap, gap_se=gap_se)
+    return Comparison(contest, table, probabilities, scores.simplest_as_good(losses, np.arange(float(len(losses)))))
+
+
+def accuracy(probabilities: Floats, levels: Ints, scale: Scale) -> dict[str, float]:
+    values, good = np.array(scale.values), scale.lowest_good
+    return {
+        **{score.__name__: float(score(probabilities, levels).mean()) for score in (scores.rps, scores.mse)},
+        "rmse": float(np.sqrt(np.mean((probabilities @ values - values[levels]) ** 2))),
+        "log_loss": float(scores.log_loss(probabilities, levels).mean(dtype=float)),
+        "calibration_error": scores.calibration_error(probabilities[:, good:].sum(axis=1), levels >= good),
+    }
+
+
+def _some_people(ratings: Ratings, seed: int) -> Ratings:
+    order = np.random.default_rng(seed).permutation(ratings.person_count)[:MOST_PEOPLE_COMPARED]
+    drawn = np.sort(
+        order[: max(2, int(np.searchsorted(ratings.per_person[order].cumsum(), MOST_RATINGS_COMPARED)) + 1)]
+    )
+    return ratings if len(drawn) == ratings.person_count else ratings.of_people(drawn)

@@ -1,0 +1,72 @@
+"""From a source's blocks of text to a community's ratings."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from palate.schemas.community import CommunityRequest
+from palate.schemas.errors import InputError
+from palate.schemas.study import StudyTable
+from palate.tasks.community.blocks import read_blocks
+from palate.tasks.community.columns import Columns
+from palate.tasks.community.items import describe_items
+from palate.tasks.community.sources import RatingSource
+from palate.tasks.sources.tables import RawTable
+from palate.tasks.sources.values import by_distinct, tidy_text
+from palate.tasks.studies.loading import _meets, typed_table
+
+MOST_RATINGS = 50_000_000
+
+
+@dataclass(frozen=True)
+class Loaded:
+    source: RatingSource
+    table: StudyTable  # user, item and rating as categories, and time
+    descriptions: Sequence[pl.DataFrame]  # of items, the most trusted first
+    columns: Columns
+
+
+def load_ratings(source: RatingSource, request: CommunityRequest, date_order: str | None = None) -> Loaded:
+    item_tables = [*(read_blocks(Path(request.items).expanduser()) if request.items else ()), *source.item_tables]
+    descriptions = [describe_items(table, Columns.find(table, request.columns, ["item"])) for table in item_tables]
+    digest = hashlib.sha256("".join(table.file_hash for table in item_tables).encode())
+    parts: list[pl.DataFrame] = []
+    for block in source.ratings:
+        columns = Columns.find(block, request.columns, ["user", "item", "rating"])
+        parts.append(_compact(block, columns, request.where, date_order))
+        descriptions.append(describe_items(block, columns))
+        digest.update(block.file_hash.encode())
+        if sum(map(len, parts)) > MOST_RATINGS:
+            raise InputError(f"{block.name} has more than {MOST_RATINGS:,} ratings, the limit. Give a part of it.")
+    if not sum(map(len, parts)):
+        raise InputError(f"{source.name} holds no ratings. Export it again.")
+    rows = pl.concat(parts)
+    nothing = pl.DataFrame(schema={"line": rows["line"].dtype, "reason": pl.String})
+    table = StudyTable(
+        source.name,
+        digest.hexdigest()[:16],
+        rows.drop("line", "wanted"),
+        rows["line"],
+        len(rows),
+        nothing,
+        source.generated,
+    )
+    return Loaded(
+        source, table.without(~rows["wanted"], "left out by --where") if request.where else table, descriptions, columns
+    )
+
+
+def _compact(block: RawTable, columns: Columns, where: str, date_order: str | None) -> pl.DataFrame:
+    text = [
+        columns.ids(block, "user"),
+        columns.ids(block, "item"),
+        by_distinct(columns.text(block, "rating"), tidy_text),
+    ]
+    return pl.DataFrame([column.cast(pl.Categorical) for column in text]).with_columns(
+        time=columns.times(block, date_order),
+        line=block.lines,
+        wanted=_meets(typed_table(block), where) if where else True,
+    )

@@ -1,0 +1,134 @@
+"""Runs independent steps in this process, on local Dask workers or on a Dask cluster, with the same results."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any, TypeVar
+
+from prefect import Task
+from prefect.cache_policies import NO_CACHE
+
+from palate.schemas.errors import InputError
+from palate.schemas.settings.scale_out import ScaleOutSettings
+from palate.tasks.orchestration import step
+from palate.tasks.progress import announce
+
+R = TypeVar("R")
+LOOPBACK = "127.0.0.1"
+
+
+class _Sealed:
+    """Hides a value from Prefect and Dask, which would walk through it and hash it."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+@dataclass(frozen=True)
+class Workers:
+    runner: Any = None  # a DaskTaskRunner; None for this process
+    wait_seconds: float = 0
+
+    def map_steps(self, function: Callable[..., R], jobs: Mapping[str, Any], *shared: Any) -> Iterator[R]:
+        """`function(job, *shared)` for each job, in order, each as a task named by its key.
+
+        `function` must be importable, and must write nothing: a job runs again if its worker is lost.
+        """
+        if self.runner is None:
+            return (step(label, function)(job, *shared) for label, job in jobs.items())
+        return self._on_dask(function, jobs, shared)
+
+    def _on_dask(self, function: Callable[..., R], jobs: Mapping[str, Any], shared: tuple[Any, ...]) -> Iterator[R]:
+        with warnings.catch_warnings():
+            # Scattered data would die with its worker. As a task's argument, it stays with the scheduler.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            common = self.runner.client.submit(_same, _Sealed(shared), pure=False)
+        futures = {
+            label: self.runner.submit(
+                Task(_work, name=label, cache_policy=NO_CACHE, persist_result=False),
+                {"call": _Sealed((function, job)), "common": common},
+            )
+            for label, job in jobs.items()
+        }
+        for label in jobs:
+            announce(label)
+            yield self._result(label, futures.pop(label))
+
+    def _result(self, label: str, future: Any) -> Any:
+        from distributed import KilledWorker
+
+        try:
+            while True:
+                try:
+                    return future.result(timeout=1).value
+                except TimeoutError:
+                    if not future.wrapped_future.done():
+                        self.await_a_worker()
+                    else:
+                        return future.result().value
+        except KilledWorker:
+            raise InputError(
+                f"Every Dask worker that took the step '{label}' died, most likely for lack of memory. "
+                "Use fewer workers, or give them more."
+            ) from None
+
+    def await_a_worker(self) -> None:
+        try:
+            self.runner.client.wait_for_workers(1, timeout=self.wait_seconds)
+        except TimeoutError:
+            raise InputError(
+                f"The Dask scheduler has had no worker for {self.wait_seconds:g} seconds. "
+                "Start one with `dask worker ADDRESS`, or remove [scale_out] from palate.toml."
+            ) from None
+
+
+@contextmanager
+def open_workers(settings: ScaleOutSettings) -> Iterator[Workers]:
+    """Call it inside a flow."""
+    if not settings.workers and not settings.scheduler:
+        yield Workers()
+        return
+    if not find_spec("prefect_dask"):
+        raise InputError('[scale_out] in palate.toml needs Dask. Add it with `pip install ".[dask]"` in the checkout.')
+    with ExitStack() as stack:
+        workers = Workers(stack.enter_context(_runner(settings)), settings.wait_seconds)
+        announce(f"Connect to {settings.scheduler}" if settings.scheduler else f"Start workers ({settings.workers})")
+        try:
+            workers.await_a_worker()
+        except OSError:
+            raise InputError(
+                f"No Dask scheduler answers at {settings.scheduler or LOOPBACK}. "
+                "Start it with `dask scheduler`, or correct [scale_out] in palate.toml."
+            ) from None
+        yield workers
+
+
+def _runner(settings: ScaleOutSettings) -> Any:
+    from prefect_dask import DaskTaskRunner
+
+    if settings.scheduler:
+        return DaskTaskRunner(address=settings.scheduler, client_kwargs={"timeout": settings.wait_seconds})
+    return DaskTaskRunner(
+        cluster_kwargs={
+            "n_workers": settings.workers,
+            "threads_per_worker": 1,
+            "host": LOOPBACK,
+            "memory_limit": 0,
+            "silence_logs": logging.CRITICAL,
+            "dashboard_address": None,
+            # Even without a dashboard, the scheduler has a status page, by default on every interface.
+            "scheduler_kwargs": {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
+        }
+    )
+
+
+def _same(sealed: _Sealed) -> _Sealed:
+    return sealed
+
+
+def _work(call: _Sealed, common: _Sealed) -> _Sealed:
+    function, job = call.value
+    return _Sealed(function(job, *common.value))
