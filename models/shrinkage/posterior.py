@@ -86,7 +86,7 @@ def _skewed_interval(mean: Floats, variance: Floats, third: Floats) -> list[Floa
 
 
 def _beta_interval(mean: Floats, variance: Floats) -> Floats:
-    """Quantiles of the beta distribution with these two moments. Items with few ratings repeat, so each is done once."""
+    """Quantiles of the beta distribution with these two moments. Small counts repeat, so each is done once."""
     distinct, which = np.unique(mean + 1j * variance, return_inverse=True)
     size = np.maximum(distinct.real * (1 - distinct.real) / distinct.imag - 1, 1e-9)
     return np.asarray(betaincinv(distinct.real * size, (1 - distinct.real) * size, [[TAIL], [1 - TAIL]])[:, which])

@@ -116,7 +116,7 @@ def _distinct(column: Ints) -> tuple[Ints, Ints]:
 
 
 def _trigamma(x: Floats) -> Floats:
-    """Two steps of the recurrence, then the asymptotic series: ample for Newton's steps, and far faster than SciPy's."""
+    """Two steps of the recurrence, then the asymptotic series: ample for Newton's steps, and faster than SciPy's."""
     inverse = 1 / (x + 2)
     square = inverse**2
     series = inverse * (1 + inverse / 2 + square * (1 / 6 - square * (1 / 30 - square / 42)))

@@ -1,0 +1,1 @@
+"""Fair rankings from star counts."""

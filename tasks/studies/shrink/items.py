@@ -1,0 +1,155 @@
+"""A table as items with a count for each level, whether it has a row an item or a row a rating."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from palate.models.arrays import Ints
+from palate.schemas.errors import InputError, listing
+from palate.schemas.scale import FIVE_STARS, HALF_STARS, MAX_LEVELS, TEN_POINTS, Scale
+from palate.schemas.study import StudyTable
+from palate.tasks.sources.values import parse_numbers
+from palate.tasks.studies.naming import first_alike, labels, listed_columns, name_columns
+
+LARGEST_COUNT = 1e12
+USUAL_SCALE_COVERS = 0.99
+
+
+@dataclass(frozen=True)
+class ItemOptions:
+    counts: str = ""
+    rating: str = ""
+    item: str = ""
+    group: str = ""
+    scale: str = ""
+    good: str = ""
+
+
+@dataclass(frozen=True)
+class Items:
+    table: StudyTable
+    rows: pl.DataFrame  # one an item
+    named_by: list[str]
+    names: pl.Series
+    columns: list[str]  # of the counts
+    counts: Ints
+    scale: Scale
+
+
+def read_items(table: StudyTable, options: ItemOptions, scale: Scale | None = None) -> Items:
+    if bool(options.counts) == bool(options.rating):
+        raise InputError(
+            f"Say how {table.name} holds its ratings: either --counts with a column for each level, lowest first, "
+            f"or --rating and --item for one row a rating. Its columns are {listing(table.rows.columns, 30)}."
+        )
+    named_by = listed_columns(options.item, table.rows.columns)
+    table.require([*named_by, *filter(None, [options.group, options.rating])])
+    scale = scale or (Scale.parse(options.scale) if options.scale else None)
+    items = (_from_counts if options.counts else _from_ratings)(table, options, named_by, scale)
+    if options.good:
+        return replace(items, scale=replace(items.scale, lowest_good=items.scale.level_of(options.good)))
+    return items
+
+
+def _from_counts(table: StudyTable, options: ItemOptions, named_by: list[str], scale: Scale | None) -> Items:
+    columns = _expanded(listed_columns(options.counts, table.rows.columns))
+    table.require(columns)
+    if len(set(columns)) < max(2, len(columns)):
+        raise InputError(f"--counts needs two or more different columns, lowest level first; got {listing(columns)}.")
+    scale = scale or _scale_in_names(columns)
+    if len(scale) != len(columns):
+        raise InputError(f"--scale has {len(scale)} levels and --counts {len(columns)} columns. Give one for each.")
+    table = _with_valid_counts(table, columns)
+    named_by = named_by or name_columns(table.rows, [*columns, options.group])
+    counts = table.rows[columns].cast(pl.Int64).to_numpy()
+    return Items(table, table.rows, named_by, labels(table.rows, named_by, table.lines), columns, counts, scale)
+
+
+def _expanded(columns: list[str]) -> list[str]:
+    """`rating_1,...,rating_5` in full."""
+    run = re.fullmatch(r"(\D*)(\d{1,3})(\D*),(?:\.\.\.|…),\1(\d{1,3})\3", ",".join(columns))
+    return [f"{run[1]}{number}{run[3]}" for number in range(int(run[2]), int(run[4]) + 1)] if run else columns
+
+
+def _scale_in_names(columns: list[str]) -> Scale:
+    """The numbers that tell the columns' names apart, or else 1, 2, 3 and so on."""
+    found = [re.findall(r"\d+(?:\.\d+)?", name) for name in columns]
+    differing = [numbers for numbers in zip(*found, strict=False) if len(set(numbers)) == len(columns)]
+    if len(differing) != 1 or len({len(numbers) for numbers in found}) > 1:
+        return Scale.steps(1, len(columns))
+    values = [float(number) for number in differing[0]]
+    if values != sorted(values):
+        raise InputError(
+            f"--counts takes the lowest level first, but {listing(columns)} are in another order. "
+            f"Reorder them or, if that is their order, add --scale 1..{len(columns)}."
+        )
+    return Scale.of(values)
+
+
+def _with_valid_counts(table: StudyTable, columns: Sequence[str]) -> StudyTable:
+    cells = table.rows[list(columns)]
+    counts = pl.DataFrame([parse_numbers(column) if column.dtype == pl.String else column for column in cells])
+    if not any((column == 0).any() for column in counts):  # As in a pivot table, a blank stands for none.
+        counts = pl.DataFrame([count.set(cell.is_null(), 0) for count, cell in zip(counts, cells, strict=True)])
+    table = replace(table, rows=table.rows.with_columns(counts))
+    for name in columns:
+        valid = (table.rows[name].is_between(0, LARGEST_COUNT) & (table.rows[name] % 1 == 0)).fill_null(False)
+        if not valid.all():
+            table = table.without(~valid, f"{name} is not a count: a whole number, 0 or more")
+    return table
+
+
+def _from_ratings(table: StudyTable, options: ItemOptions, named_by: list[str], scale: Scale | None) -> Items:
+    named_by = named_by or name_columns(table.rows, [options.rating, options.group])
+    if not named_by or options.rating in (*named_by, options.group):
+        raise InputError(f"Say with --item which other column of {table.name} names the thing that is rated.")
+    table = table.complete([named_by[0], options.rating])
+    scale = scale or _scale_of_ratings(table.rows[options.rating], table.name)
+    table = table.without(
+        _levels(table.rows[options.rating], scale).is_null(),
+        f"{options.rating} is not on the scale from {scale.labels[0]} to {scale.labels[-1]}",
+    )
+    level, columns = _levels(table.rows[options.rating], scale), [f"count_{label}" for label in scale.labels]
+    kept = list(dict.fromkeys([*named_by, *filter(None, [options.group])]))
+    firsts, item = np.unique(first_alike(table.rows, named_by), return_inverse=True)
+    counts = np.bincount(item * len(scale) + level.to_numpy(), minlength=len(firsts) * len(scale)).reshape(
+        -1, len(scale)
+    )
+    rows = table.rows[kept][firsts].with_columns(pl.DataFrame(counts, schema=columns, orient="row"))
+    return Items(table, rows, named_by, labels(rows, named_by, table.lines[firsts]), columns, counts, scale)
+
+
+def _levels(ratings: pl.Series, scale: Scale) -> pl.Series:
+    """Null off the scale."""
+
+    def level(rating: float | str) -> int | None:
+        for reading in (rating, *(parse_numbers(pl.Series([rating])).drop_nulls() if isinstance(rating, str) else ())):
+            try:
+                return scale.level_of(reading)
+            except InputError:
+                continue
+        return None
+
+    common = ratings.value_counts(sort=True, name=f"{ratings.name} count").to_series().head(10 * MAX_LEVELS)
+    return ratings.replace_strict(common, pl.Series(map(level, common), dtype=pl.Int64), default=None)
+
+
+def _scale_of_ratings(ratings: pl.Series, file: str) -> Scale:
+    """A usual scale that holds nearly all ratings, or else even steps from the lowest to the highest."""
+    numbers = (parse_numbers(ratings) if ratings.dtype == pl.String else ratings).drop_nulls()
+    values = numbers.unique().sort().to_numpy()
+    usual = max((FIVE_STARS, HALF_STARS, TEN_POINTS), key=lambda scale: numbers.is_in(scale.values).sum())
+    if numbers.is_in(usual.values).sum() >= USUAL_SCALE_COVERS * len(ratings):
+        return usual
+    if len(values) > 1 and 2 * len(numbers) > len(ratings):
+        step = 1 if (values % 1 == 0).all() else np.diff(values).min().round(6)
+        places = (values - values[0]) / max(step, 1e-6)
+        if places[-1] < MAX_LEVELS and np.allclose(places, places.round()):
+            return Scale.steps(values[0], values[-1], step)
+    raise InputError(
+        f"Can't tell the scale of '{ratings.name}' in {file}, which holds {listing(ratings.unique().sort())}. "
+        "Give it, as in --scale 1..10 or --scale 'poor < fair < good'."
+    )
