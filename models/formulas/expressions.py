@@ -1,0 +1,210 @@
+"""The arithmetic inside a formula. It is read into a tree that only this module interprets; nothing is run as code."""
+
+import ast
+import functools
+import operator
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from palate.models.errors import ModelError
+from palate.models.formulas import bases, factors
+
+QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
+_WORD = re.compile(
+    rf"(?P<quoted>{QUOTED})|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+    r"|(?P<name>[^\W\d][\w.]*)(?P<use>\s*(?:\(|=(?!=)))?|(?P<sign>%in%|%%|%/%|&&?|\|\|?|!(?!=)|[~^#])"
+)
+_R_SIGNS = {"%in%": "in", "%%": "%", "%/%": "//", "^": "**", "!": "not", "~": "not", "#": "?"}
+_R_SIGNS |= {"&": "and", "&&": "and", "|": "or", "||": "or"}
+_CONSTANTS = {"TRUE": True, "True": True, "FALSE": False, "False": False, "Sum": "Sum", "contr.sum": "Sum"}
+
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Pow: np.power,
+    ast.FloorDiv: np.floor_divide,
+    ast.Mod: np.mod,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+    ast.And: np.logical_and,
+    ast.Or: np.logical_or,
+    ast.Not: np.logical_not,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
+    **{name: getattr(np, name) for name in ("log2", "log10", "log1p", "exp", "sqrt", "abs", "floor", "sin", "cos")},
+    "minimum": np.minimum,
+    "maximum": np.maximum,
+    "pmin": np.minimum,
+    "pmax": np.maximum,
+    "log": lambda x, base=np.e: np.log(x) / np.log(base),
+    "ifelse": lambda test, yes, no: np.where(test, yes, no),
+    "as.numeric": np.positive,
+}
+_PLAIN: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(("C", "factor", "as.factor", "ordered"), factors.factor),
+    **dict.fromkeys(("Treatment", "contr.treatment"), factors.Treatment),
+    "relevel": lambda x, ref: factors.factor(x, factors.Treatment(ref)),
+    "Sum": lambda: "Sum",
+    "I": lambda x: x,
+    "c": lambda *items: list(items),
+}
+# These take what they learned from the first table before their arguments.
+_LEARNING: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(("scale", "standardize", "standardise"), bases.scale),
+    "center": bases.center,
+    "poly": bases.poly,
+    "bs": bases.bs,
+    "ns": bases.ns,
+    "cr": bases.ns,
+}
+_FUNCTIONS = {*_ARITHMETIC, *_PLAIN, *_LEARNING}
+_SYNTAX = (
+    *(ast.Call, ast.keyword, ast.Name, ast.Load, ast.Constant, ast.List, ast.Tuple, ast.Compare, ast.BinOp),
+    *(ast.UnaryOp, ast.BoolOp, ast.Eq, ast.NotEq, ast.In, *_OPERATORS),
+)
+
+
+@dataclass(frozen=True)
+class Expression:
+    name: str  # as written
+    columns: tuple[str, ...]
+    tree: ast.expr = field(compare=False)
+
+    def evaluate(self, table: pl.DataFrame, learned: dict[str, Any]) -> Any:
+        """Numbers, a basis, text or a factor. `learned` gains centres and knots the first time, and keeps them."""
+        try:
+            with np.errstate(all="ignore"):
+                return _value(self.tree, table, learned)
+        except (TypeError, ValueError, ArithmeticError, RecursionError, pl.exceptions.PolarsError) as error:
+            raise ModelError(f"Can't compute '{self.name}': {str(error).splitlines()[0].rstrip('.')}.") from None
+
+
+def column_expression(name: str) -> Expression:
+    return Expression(name, (name,), ast.Name(name))
+
+
+def read_expression(code: str) -> Expression:
+    known = ", ".join(sorted(_FUNCTIONS, key=str.lower))
+    refusal = ModelError(f"'{code}' is not allowed in a formula. Use columns, arithmetic and {known}.")
+    words: dict[str, str] = {}  # Python's parser would trip over names such as `class`, `a.1` or `a b`.
+    try:
+        tree = ast.parse(_WORD.sub(functools.partial(_as_python, words), code).strip(), mode="eval").body
+    except (SyntaxError, ValueError, MemoryError):
+        raise refusal from None
+    nodes = list(ast.walk(tree))
+    called, columns = {node.func for node in nodes if isinstance(node, ast.Call)}, []
+    if not all(isinstance(node, _SYNTAX) for node in nodes) or not all(isinstance(each, ast.Name) for each in called):
+        raise refusal
+    for node in nodes:
+        if isinstance(node, ast.keyword) and node.arg not in words:
+            raise refusal
+        if isinstance(node, ast.keyword):
+            node.arg = words[str(node.arg)]
+        elif isinstance(node, ast.Name) and node in called:
+            node.id = words.get(node.id, "").removeprefix("np.").removeprefix("splines.")
+            if node.id not in _FUNCTIONS:
+                raise refusal
+        elif isinstance(node, ast.Name):
+            node.id = words.get(node.id, node.id)
+            columns.append(node.id)
+    if not columns:
+        raise ModelError(f"'{code}' in the formula names no column.")
+    return Expression(code.strip(), tuple(dict.fromkeys(columns)), tree)
+
+
+def _as_python(words: dict[str, str], match: re.Match[str]) -> str:
+    if match["sign"]:
+        return f" {_R_SIGNS[match['sign']]} "
+    if match["number"] or match["name"] in ("and", "or", "not"):
+        return match[0]
+    if match["quoted"] and not match[0].startswith("`"):
+        return repr(match[0][1:-1])
+    if match["name"] in _CONSTANTS and not match["use"]:
+        return repr(_CONSTANTS[match["name"]])
+    stand_in = f"word{len(words)}"
+    words[stand_in] = match["name"] or match[0][1:-1]
+    return f" {stand_in} {match['use'] or ''}"
+
+
+def _value(node: ast.expr, table: pl.DataFrame, learned: dict[str, Any]) -> Any:
+    def value(child: ast.expr) -> Any:
+        return _value(child, table, learned)
+
+    match node:
+        case ast.Constant(str() | bool() as constant):
+            return constant
+        case ast.Constant(int() | float() as number):
+            return float(number)  # Never an integer, whose powers could run for ever.
+        case ast.Name(name):
+            return _column(table[name])
+        case ast.List(items) | ast.Tuple(items):
+            return [value(item) for item in items]
+        case ast.UnaryOp(sign, operand):
+            return _calculate(_OPERATORS[type(sign)], value(operand))
+        case ast.BinOp(left, sign, right):
+            return _calculate(_OPERATORS[type(sign)], value(left), value(right))
+        case ast.BoolOp(sign, operands):
+            return functools.reduce(functools.partial(_calculate, _OPERATORS[type(sign)]), map(value, operands))
+        case ast.Compare(left, [ast.Eq() | ast.In()], [right]):
+            return _matches(value(left), value(right))
+        case ast.Compare(left, [ast.NotEq()], [right]):
+            return 1 - _matches(value(left), value(right))
+        case ast.Compare(left, [sign], [right]):
+            return _calculate(_OPERATORS[type(sign)], value(left), value(right))
+        case ast.Call(ast.Name(name), arguments, keywords):
+            given, options = list(map(value, arguments)), {str(each.arg): value(each.value) for each in keywords}
+            if name in _PLAIN:
+                return _PLAIN[name](*given, **options)
+            if name in _ARITHMETIC:
+                return _calculate(_ARITHMETIC[name], *given, **options)
+            state = learned.setdefault(ast.dump(node), {})
+            return _LEARNING[name](state, *map(_numbers, given[:1]), *given[1:], **options)
+    raise ValueError("use numbers, quoted text, and one comparison at a time")
+
+
+def _column(column: pl.Series) -> Any:
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        return column.cast(pl.Float64).to_numpy()
+    if column.dtype.is_temporal():
+        raise ValueError(f"'{column.name}' holds dates or times. Turn it into a number or text first")
+    return column
+
+
+def _calculate(function: Callable[..., Any], *operands: Any, **options: Any) -> Any:
+    if isinstance(function, np.ufunc) and (options or len(operands) != function.nin):  # More would be outputs.
+        raise ValueError(f"{function.__name__} takes {function.nin} unnamed argument{'s' * (function.nin > 1)}")
+    numbers = [_numbers(operand) for operand in operands]
+    result = np.asarray(function(*numbers, **{name: _numbers(each) for name, each in options.items()}), dtype=float)
+    if function in _OPERATORS.values():  # A comparison would hide a missing value.
+        for operand in numbers:
+            result = np.where(np.isnan(operand), np.nan, result)
+    return result if result.ndim else float(result)
+
+
+def _numbers(operand: Any) -> Any:
+    if isinstance(operand, pl.Series):
+        raise ValueError(factors.not_a_number(operand))
+    if not isinstance(operand, np.ndarray | float | bool):
+        raise ValueError("arithmetic takes single columns of numbers")
+    return np.asarray(operand, dtype=float)
+
+
+def _matches(left: Any, right: Any) -> Any:
+    """1 where `left` equals `right`, or is among its items."""
+    if isinstance(right, list):
+        return functools.reduce(np.maximum, (_matches(left, item) for item in right))
+    if isinstance(left, pl.Series | str) or isinstance(right, pl.Series | str):
+        return (factors.as_text(left) == factors.as_text(right)).cast(pl.Float64).to_numpy()
+    difference = _calculate(np.subtract, left, right)
+    return np.where(np.isnan(difference), np.nan, difference == 0)

@@ -1,0 +1,159 @@
+"""Reads a formula. formulaic expands the terms, but sees only stand-ins for variables, as it would run them as code."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from formulaic import SimpleFormula
+from formulaic.errors import FormulaicError
+from formulaic.parser import DefaultFormulaParser
+from formulaic.parser.algos.tokenize import tokenize
+from formulaic.parser.types import ASTNode, Factor, Term
+
+from palate.models.errors import ModelError
+from palate.models.formulas.expressions import QUOTED, Expression, column_expression, read_expression
+
+MAX_LENGTH = 50_000
+MAX_PRODUCTS = 50_000
+_TYPOGRAPHY = str.maketrans("\u201c\u201d\u2018\u2019\u2212\u223c", "\"\"''-~")
+
+
+@dataclass(frozen=True)
+class Predictors:
+    """A checked right-hand side."""
+
+    text: str
+    columns: tuple[str, ...]  # of the table
+    terms: SimpleFormula
+    variables: dict[str, Expression]  # what the terms multiply, by name
+
+    @property
+    def intercept(self) -> bool:
+        """False after `- 1` or `0 +`."""
+        return any(str(term) == "1" for term in self.terms)
+
+
+def split_formula(formula: str, columns: Sequence[str]) -> tuple[Predictors, Predictors]:
+    """The outcome and the predictors of `y ~ x`. A dot stands for all other columns."""
+    left, right = sides_of(formula)
+    outcome = parse_predictors(left, columns)
+    if len(outcome.variables) != 1:
+        raise ModelError(f"The formula '{formula}' needs one outcome before the '~'. Put arithmetic inside I().")
+    predictors = parse_predictors(right, columns, dot=[name for name in columns if name not in outcome.columns])
+    if twice := outcome.variables.keys() & predictors.variables.keys():
+        raise ModelError(f"The formula '{formula}' has '{twice.pop()}' on both sides. Remove it from the right.")
+    return outcome, predictors
+
+
+def sides_of(formula: str) -> tuple[str, str]:
+    masked = re.sub(QUOTED, lambda match: "_" * len(match[0]), formula).translate(_TYPOGRAPHY)
+    tilde = masked.find("~")
+    left, right = formula[: max(tilde, 0)].strip(), formula[tilde + 1 :].strip()
+    if not (left and right):
+        raise ModelError(f"The formula '{formula}' needs an outcome and predictors, as in 'rating ~ year + genre'.")
+    return left, right
+
+
+def parse_predictors(text: str, columns: Sequence[str], dot: Sequence[str] | None = None) -> Predictors:
+    if len(text) > MAX_LENGTH:
+        raise ModelError(f"A formula may have {MAX_LENGTH:,} characters. Write '.' for all other columns.")
+    try:
+        skeleton, stand_ins = _skeleton(text, columns if dot is None else dot)
+        for expression in stand_ins.values():
+            _require(expression.columns, columns)
+        terms = _expand(skeleton, stand_ins)
+    except (FormulaicError, RecursionError) as error:
+        cause = "it is too long or too deeply nested" if isinstance(error, RecursionError) else str(error)
+        if loose := [name for name in columns if not name.isidentifier() and name in re.sub(QUOTED, "", text)]:
+            cause = f"put the column's name between backticks, as in `{max(loose, key=len)}`"
+        elif cause.startswith("Missing operator"):
+            cause = "a '+' is missing between two terms"
+        raise ModelError(f"Can't read the formula '{text.strip()}': {cause.splitlines()[0].rstrip('.')}.") from None
+    named = {factor.expr for term in terms for factor in term.factors}
+    variables = {each.name: each for each in stand_ins.values() if each.name in named}
+    used = dict.fromkeys(column for each in variables.values() for column in each.columns)
+    return Predictors(text.strip(), tuple(used), terms, variables)
+
+
+def _skeleton(text: str, dot: Sequence[str]) -> tuple[str, dict[str, Expression]]:
+    """The formula with a plain name in place of each variable, and what those names stand for."""
+    stand_ins: dict[Expression, str] = {}
+
+    def stand_in(expression: Expression) -> str:
+        return stand_ins.setdefault(expression, f"v{len(stand_ins)}")
+
+    # Curly quotes come from word processors. Inside real quotes they are part of a name.
+    typed = re.sub(rf"({QUOTED})|.", lambda match: match[1] or match[0].translate(_TYPOGRAPHY), text)
+    pieces = []
+    for token in tokenize(typed):
+        kind = token.kind.value
+        if kind == "python":
+            pieces.append(stand_in(read_expression(token.token)))
+        elif kind == "name":
+            pieces.append(stand_in(column_expression(token.token)))
+        elif token.token == ".":
+            pieces.append(f"({_sum([stand_in(column_expression(name)) for name in dot])})" if dot else "1")
+        elif re.fullmatch(r"[-+*/:^()]+|\d{1,2}", token.token):
+            pieces.append(token.token)
+        else:
+            raise FormulaicError(f"'{token.token}' has no meaning here. Arithmetic and comparisons go inside I()")
+    if not pieces:
+        raise FormulaicError("it is empty. Write '1' for no predictors")
+    # The parser finds a missing operator, but would name the stand-ins and come after the check of names.
+    skeleton = " ".join(pieces)
+    if re.search(r"[\w)] [\w(]", skeleton):
+        raise FormulaicError("Missing operator")
+    return skeleton, {name: expression for expression, name in stand_ins.items()}
+
+
+def _sum(names: Sequence[str]) -> str:
+    """Bracketed in halves, so that a thousand columns don't make a tree a thousand deep."""
+    half = len(names) // 2
+    return f"( {_sum(names[:half])} ) + ( {_sum(names[half:])} )" if half else names[0]
+
+
+def _expand(skeleton: str, stand_ins: dict[str, Expression]) -> SimpleFormula:
+    parser = DefaultFormulaParser()
+    _count_products(parser.get_ast(skeleton))
+
+    def restored(factor: Factor) -> Factor:
+        if factor.expr in stand_ins:
+            variable = stand_ins[factor.expr]
+            return Factor(variable.name, eval_method="lookup" if variable.columns == (variable.name,) else "python")
+        if factor.expr != "1":
+            raise FormulaicError(f"the number {factor.expr} is no term. Arithmetic goes inside I()")
+        return factor
+
+    terms = [Term(map(restored, term.factors)) for term in parser.get_terms(skeleton).root]
+    return SimpleFormula(terms, _ordering="degree")
+
+
+def _count_products(node: Any) -> int:
+    """How many terms the expansion will build, found without building them."""
+    if not isinstance(node, ASTNode):
+        return 1
+    sizes, symbol = [_count_products(argument) for argument in node.args], node.operator.symbol
+    count = sum(sizes)
+    if symbol in ("^", "**"):
+        power = str(node.args[1])
+        if not power.isdigit() or int(power) < 1:
+            raise FormulaicError("'^' takes a whole number, as in (a + b)^2. Arithmetic goes inside I()")
+        if sizes[0] == 1:  # R would silently read x^2 as x.
+            raise FormulaicError("'^' crosses several terms. For the square of x, write I(x^2)")
+        count = sizes[0] ** int(power)
+    elif symbol in (":", "*"):
+        count = sizes[0] * sizes[1] + (count if symbol == "*" else 0)
+    if count > MAX_PRODUCTS:
+        raise FormulaicError("it has too many interactions")
+    return count
+
+
+def _require(names: Sequence[str], columns: Sequence[str]) -> None:
+    for name in names:
+        if name not in columns:
+            by_lower = {column.lower(): column for column in columns}
+            close = difflib.get_close_matches(name.lower(), by_lower, 1)
+            hint = f"Did you mean `{by_lower[close[0]]}`?" if close else f"The columns are {', '.join(columns[:40])}."
+            raise ModelError(f"The formula names '{name}', which is not a column. {hint}")
