@@ -14,8 +14,8 @@ def deliver(home: Home, findings: Findings, out: str = "") -> Delivery:
     links, run_ids = {}, {}
     if findings.runs:
         tracked = step("Track in MLflow", track)(home, findings, flow_run_url(addresses))
-        links["Compare in MLflow"] = tracked.comparison_url(addresses.mlflow)
-        links[f"All runs of {findings.name} in MLflow"] = tracked.table_url(addresses.mlflow)
+        links["Compare in MLflow"] = tracked.table_url(addresses.mlflow)
+        links["Side by side in MLflow"] = tracked.side_by_side_url(addresses.mlflow)
         run_ids = tracked.run_ids
     step("Write the report", publish)(findings, folder)
     links["Open the report"] = (folder / "report.html").as_uri() if out else addresses.report(findings.name)

@@ -1,14 +1,11 @@
 """Logs a flow's findings, one MLflow run for each model compared."""
 
-import json
 import math
 import re
 import tempfile
 import time
 import uuid
-from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
@@ -17,46 +14,42 @@ from palate.schemas.home import Home
 from palate.tasks.findings import Findings, TrackedRun
 from palate.tasks.publishing import write_attachments
 from palate.tasks.tracking.client import open_experiment
-
-
-@dataclass(frozen=True)
-class Tracked:
-    experiment_id: str
-    run_ids: dict[str, str]  # by run name
-
-    def table_url(self, server: str) -> str:
-        return f"{server}/#/experiments/{self.experiment_id}/runs?workflowType=machine_learning"
-
-    def comparison_url(self, server: str) -> str:
-        runs, experiments = (quote(json.dumps(ids)) for ids in (list(self.run_ids.values()), [self.experiment_id]))
-        return f"{server}/#/compare-runs?runs={runs}&experiments={experiments}"
+from palate.tasks.tracking.views import LEADING_METRIC, Tracked, save_views
 
 
 def track(home: Home, findings: Findings, flow_run_url: str = "") -> Tracked:
     client, experiment_id = open_experiment(home, findings.name)
-    tags = {"batch": uuid.uuid4().hex[:8]}
+    tracked = Tracked(experiment_id, uuid.uuid4().hex[:8], {})
+    tags = {"batch": tracked.batch}
     if flow_run_url:
         tags["mlflow.note.content"] = f"Made by [this Prefect run]({flow_run_url})."
-    run_ids = {}
-    for run in findings.runs:
+    runs = sorted(findings.runs, key=lambda run: (not run.chosen, _metrics(run).get(LEADING_METRIC, math.inf)))
+    for run in runs:
         created = client.create_run(experiment_id, tags=tags | {"chosen": str(run.chosen).lower()}, run_name=run.name)
-        run_ids[run.name] = created.info.run_id
+        tracked.run_ids[run.name] = created.info.run_id
         _log(client, created.info.run_id, run, findings.data_hash)
-    return Tracked(experiment_id, run_ids)
+    params = dict.fromkeys(_key(name) for run in runs for name in run.params)
+    save_views(client, tracked, list(dict.fromkeys(name for run in runs for name in _metrics(run))), list(params))
+    return tracked
 
 
 def _log(client: MlflowClient, run_id: str, run: TrackedRun, data_hash: str) -> None:
     now, params = int(time.time() * 1000), {**run.params, "data_hash": data_hash}
     client.log_batch(
         run_id,
-        # MLflow would silently clamp an infinity.
-        [Metric(_key(key), value, now, 0) for key, value in run.metrics.items() if math.isfinite(value)],
+        [Metric(key, value, now, 0) for key, value in _metrics(run).items()],
         [Param(_key(key), str(value)) for key, value in params.items()],
     )
     with tempfile.TemporaryDirectory() as folder:
         write_attachments(run.attachments, Path(folder))
         client.log_artifacts(run_id, folder)
     client.set_terminated(run_id, "FAILED" if run.failed else "FINISHED")
+
+
+def _metrics(run: TrackedRun) -> dict[str, float]:
+    """The leading one first, which makes the UI plot it. No infinity, which MLflow would silently clamp."""
+    ordered = sorted(run.metrics.items(), key=lambda metric: metric[0] != LEADING_METRIC)
+    return {_key(name): float(value) for name, value in ordered if value is not None and math.isfinite(value)}
 
 
 def _key(name: str) -> str:
