@@ -16,7 +16,10 @@ from palate.tasks.tracking.location import artifact_root
 
 # MLflow's assistant would run programs here and send runs to a language model. It has no switch.
 ASSISTANT_API = "/ajax-api/3.0/mlflow/assistant"
-ASSISTANT_STAYS_SHUT = """<script>localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] = "true"</script>"""
+ASSISTANT_STAYS_SHUT = """
+<script>localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] = "true"</script>
+<style>button[data-assistant-ui] { display: none !important }</style>
+"""
 
 
 def mlflow_app(home: Home) -> ASGIApp:

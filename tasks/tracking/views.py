@@ -10,6 +10,7 @@ from mlflow import MlflowClient
 
 LEADING_METRIC = "rps"
 MOST_COLUMNS = 8  # of metrics, and of parameters
+RUN_NAME = "attributes.`Run Name`"
 VIEW_TAG = "mlflow.sharedViewState."
 
 
@@ -40,6 +41,8 @@ def save_views(client: MlflowClient, tracked: Tracked, metrics: Sequence[str], p
         "orderByKey": f"metrics.`{LEADING_METRIC}`" if LEADING_METRIC in metrics else "attributes.start_time",
         "orderByAsc": True,
         "selectedColumns": columns,
+        "columnOrder": [RUN_NAME, "runDateAndNestInfo", *columns, "duration"],
+        "columnWidths": {RUN_NAME: 260, "tags.`chosen`": 90},
         "runsHiddenMode": "SHOW_ALL",
     }
     listed = {"name": "Latest comparison", "createdAt": int(time.time() * 1000), "state": json.dumps(view)}
