@@ -17,3 +17,11 @@ class SeparationError(ModelError):
             f"Separation: {', '.join(self.terms)} sorts some outcomes perfectly, so no finite estimate exists. "
             "Drop the term or use a penalty."
         )
+
+
+class CrossingError(ModelError):
+    """Nominal effects put thresholds out of order, which would give negative probabilities."""
+
+
+class ImpossibleStartError(ModelError):
+    """The starting values lie outside the objective's domain."""

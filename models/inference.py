@@ -4,16 +4,19 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from palate.models.arrays import Floats
 
 
-def wald_table(terms: Sequence[str], estimate: Floats, se: Floats, level: float = 0.95) -> pl.DataFrame:
-    """Columns: term, estimate, se, low, high, p."""
-    reach = ndtri((1 + level) / 2) * se
+def wald_table(
+    terms: Sequence[str], estimate: Floats, se: Floats, level: float = 0.95, *, df: float | None = None
+) -> pl.DataFrame:
+    """Columns: term, estimate, se, low, high, p. With `df`, from Student's t."""
+    reach = (ndtri((1 + level) / 2) if df is None else stdtrit(df, (1 + level) / 2)) * se
     with np.errstate(divide="ignore", invalid="ignore"):
-        p = 2 * ndtr(-np.abs(estimate / se))
+        far = -np.abs(estimate / se)
+    p = 2 * (ndtr(far) if df is None else stdtr(df, far))
     columns = {"estimate": estimate, "se": se, "low": estimate - reach, "high": estimate + reach, "p": p}
     return pl.DataFrame({"term": pl.Series(terms, dtype=pl.String), **columns})
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from palate.models.arrays import Flags, Floats
-from palate.models.errors import ModelError
+from palate.models.errors import ImpossibleStartError, ModelError
 
 MAX_ITERATIONS = 200
 MAX_HALVINGS = 40
@@ -58,7 +58,7 @@ def maximise(objective: Callable[[Floats], P | None], start: Floats, tolerance: 
     """Climb from `start`. The objective gives None outside its domain. Parameters should be on a scale near 1."""
     parameters, point, idle = start, objective(start), 0
     if point is None:
-        raise ModelError("The fit can't start: the data are impossible under the starting values.")
+        raise ImpossibleStartError("The fit can't start: the data are impossible under the starting values.")
     for iteration in range(1, MAX_ITERATIONS + 1):
         step = point.step()
         length = np.abs(step).max(initial=0)
@@ -72,10 +72,51 @@ def maximise(objective: Callable[[Floats], P | None], start: Floats, tolerance: 
 
 
 def _advance(objective: Callable[[Floats], P | None], origin: Floats, step: Floats, value: float) -> tuple[Floats, P]:
-    rounding = 1e-12 * (1 + abs(value))
     for _ in range(MAX_HALVINGS):
         point = objective(origin + step)
-        if point is not None and point.value >= value - rounding:
+        if point is not None and point.value >= value - _rounding(value):
             return origin + step, point
         step = step / 2
     raise ModelError("The fit did not converge: no step improves it. Simplify the formula or use a penalty.")
+
+
+Slope = Callable[[Floats], tuple[float, Floats] | None]  # a value and its gradient
+
+
+def with_differences(slope: Slope, parameters: Floats, *, central: bool = True) -> DensePoint | None:
+    """A point whose information comes from differences of the gradient."""
+    here, rows, step = slope(parameters), [], 1e-4
+    for shift in step * np.eye(len(parameters)):
+        ahead, behind = slope(parameters + shift), slope(parameters - shift) if central else here
+        if here is None or ahead is None or behind is None:
+            return None
+        rows.append((behind[1] - ahead[1]) / (step * (1 + central)))
+    information = np.array(rows)
+    return None if here is None else DensePoint(*here, (information + information.T) / 2)
+
+
+def with_secants(slope: Slope, information: Floats) -> Callable[[Floats], DensePoint | None]:
+    """An objective for `maximise` that learns its information from the gradients seen so far (BFGS)."""
+    last: tuple[Floats, DensePoint] | None = None
+
+    def objective(parameters: Floats) -> DensePoint | None:
+        nonlocal last
+        here, current = slope(parameters), information if last is None else last[1].information
+        if here is None:
+            return None
+        if last is not None:
+            if here[0] < last[1].value - _rounding(last[1].value):
+                return None
+            moved, bent = parameters - last[0], last[1].gradient - here[1]
+            expected = current @ moved
+            if moved @ bent > 1e-3 * (moved @ expected) > 0:
+                current = current + np.outer(bent, bent / (moved @ bent))
+                current -= np.outer(expected, expected / (moved @ expected))
+        last = parameters, DensePoint(*here, current)
+        return last[1]
+
+    return objective
+
+
+def _rounding(value: float) -> float:
+    return 1e-12 * (1 + abs(value))

@@ -1,14 +1,26 @@
 """How each predictor moves the probability of each level."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from palate.models.arrays import Floats
-from palate.models.inference import delta_method, wald_table
-from palate.models.ordinal.fit import OrdinalFit
-from palate.models.ordinal.likelihood import level_probabilities
+from palate.models.inference import wald_table
+from palate.models.ordinal.result import GROUP_GRID, GROUP_SHARES, OrdinalFit
+
+STEP = 1e-5  # of a derivative, in standard deviations
+
+
+class Linearised(NamedTuple):
+    """A figure for each modelled level, and its slopes in the parameters, which the delta method needs."""
+
+    value: Floats
+    slopes: Floats
+
+    def se(self, covariance: Floats) -> Floats:
+        return np.asarray(np.sqrt(((self.slopes @ covariance) * self.slopes).sum(axis=1).clip(0)))
 
 
 def marginal_effects(
@@ -23,24 +35,56 @@ def marginal_effects(
 
     `exclusive` lists the dummy columns of each factor, so that a level is set against the reference level.
     """
-    is_flag = ((x == 0) | (x == 1)).all(axis=0)
+    is_flag, spread = ((x == 0) | (x == 1)).all(axis=0), x.std(axis=0)
     rows = x.mean(axis=0, keepdims=True) if at_mean else x
-    cuts, columns = len(fit.thresholds), np.flatnonzero(fit.kept)
     family = {column: list(group) for group in exclusive for column in group}
+    changes = {}
+    for column in np.flatnonzero(fit.kept):
+        before, after, span = rows.astype(float), rows.astype(float), 1.0
+        if is_flag[column]:
+            before[:, family.get(column, column)] = after[:, family.get(column, column)] = 0
+            after[:, column] = 1
+        else:
+            span = STEP * spread[column]
+            before[:, column] -= span / 2
+            after[:, column] += span / 2
+        changes[fit.names[column]] = average_change(fit, before, after, span)
+    return effects_table(changes, fit.seen(labels), fit.covariance)
 
-    def effects(parameters: Floats) -> Floats:
-        thresholds, slopes = parameters[:cuts], parameters[cuts:]
-        location = rows @ slopes
-        shift = -np.diff(fit.link.density(thresholds - location[:, None]).mean(axis=0), prepend=0, append=0)
-        result = np.outer(slopes, shift)
-        for column in columns[is_flag[columns]]:
-            group = family.get(column, [column])
-            off = location - rows[:, group] @ slopes[group]
-            with_flag = level_probabilities(fit.link, thresholds, off + slopes[column])
-            result[column] = (with_flag - level_probabilities(fit.link, thresholds, off)).mean(axis=0)
-        return result[columns].ravel()
 
-    seen = [label for label, present in zip(labels, fit.present, strict=True) if present]
-    terms = [fit.names[column] for column in columns for _ in seen]
-    table = wald_table(terms, *delta_method(effects, fit.parameters, fit.covariance))
-    return table.insert_column(1, pl.Series("level", seen * len(columns), dtype=pl.String))
+def effects_table(
+    changes: dict[str, Linearised], levels: Sequence[str], covariance: Floats, df: float | None = None
+) -> pl.DataFrame:
+    estimate = np.ravel([change.value for change in changes.values()])
+    se = np.ravel([change.se(covariance) for change in changes.values()])
+    table = wald_table([term for term in changes for _ in levels], estimate, se, df=df)
+    return table.insert_column(1, pl.Series("level", [*levels] * len(changes), dtype=pl.String))
+
+
+def average_change(
+    fit: OrdinalFit, before: Floats, after: Floats, span: float = 1, weights: Floats | None = None
+) -> Linearised:
+    start, end = average_probabilities(fit, before, weights), average_probabilities(fit, after, weights)
+    return Linearised((end.value - start.value) / span, (end.slopes - start.slopes) / span)
+
+
+def average_probabilities(fit: OrdinalFit, x: Floats, weights: Floats | None = None) -> Linearised:
+    """Over these rows, and over all groups."""
+    shares = np.full(len(x), 1 / len(x)) if weights is None else weights / weights.sum()
+    nominal, location, scale = (x[:, part] for part in fit.roles.split(x.shape[1]))
+    bounds, in_sd = fit.bounds(x), []
+    if len(fit.group_sd):
+        density, moment = np.zeros((2, *bounds.shape))
+        for place, share in zip(GROUP_GRID, GROUP_SHARES, strict=True):
+            part = share * fit.link.density(bounds - fit.group_sd[0] * place)
+            density, moment = density + part, moment - place * part
+        in_sd = [(shares @ moment)[:, None]]
+    else:
+        density = fit.link.density(bounds)
+    density = density.T * shares
+    unscaled = density * np.exp(-scale @ fit.scale)
+    in_thresholds = map(np.diag, [unscaled.sum(axis=1), *(unscaled @ nominal).T])
+    slopes = np.hstack([*in_thresholds, -unscaled @ location, -(density * bounds.T) @ scale, *in_sd])
+    return Linearised(
+        np.diff(shares @ fit.cumulative(x), prepend=0, append=1), np.diff(slopes, axis=0, prepend=0, append=0)
+    )

@@ -1,54 +1,49 @@
 """Maximum likelihood, plain or penalised, for a dense design."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import polars as pl
+from scipy.linalg.lapack import dposv
 
 from palate.models.arrays import Flags, Floats, Ints
-from palate.models.collinearity import independent_columns
-from palate.models.errors import ModelError, SeparationError
-from palate.models.inference import wald_table
-from palate.models.newton import DensePoint, maximise
-from palate.models.ordinal.likelihood import level_probabilities, row_terms
-from palate.models.ordinal.links import Link, link_named
+from palate.models.errors import CrossingError, ImpossibleStartError, ModelError, SeparationError
+from palate.models.newton import DensePoint, Maximum, maximise
+from palate.models.ordinal.likelihood import row_terms
+from palate.models.ordinal.links import link_named
+from palate.models.ordinal.mixed import RandomIntercept
+from palate.models.ordinal.objective import Objective
+from palate.models.ordinal.result import OrdinalFit
+from palate.models.ordinal.sample import PLAIN, Roles, lay_out
+from palate.models.ordinal.starting import flat_start, least_squares_start
+from palate.models.ordinal.units import Units
+
+__all__ = ["OrdinalFit", "Solution", "fit_ordinal", "solve_ordinal"]
+
+# The last step is taken on trust, which leaves an error near its square.
+TOLERANCE = 1e-6
+MAX_PARAMETERS = 4000
 
 
 @dataclass(frozen=True)
-class OrdinalFit:
-    link: Link
-    names: tuple[str, ...]
-    kept: Flags  # a redundant column is dropped, and its coefficient is 0
-    present: Flags  # the levels that have thresholds; the others have probability 0
-    thresholds: Floats
-    coefficients: Floats
-    covariance: Floats  # of the thresholds, then the coefficients
-    loglik: float
+class Solution:
+    """A fit with what profiles and sandwiches need. It holds a copy of the design, which the fit does not."""
 
-    @property
-    def dropped(self) -> list[str]:
-        return [name for name, kept in zip(self.names, self.kept, strict=True) if not kept]
-
-    @property
-    def parameters(self) -> Floats:
-        return np.concatenate([self.thresholds, self.coefficients])
-
-    def predict(self, x: Floats) -> Floats:
-        """Rows × all levels of the scale."""
-        probabilities = np.zeros((len(x), len(self.present)))
-        probabilities[:, self.present] = level_probabilities(self.link, self.thresholds, x @ self.coefficients)
-        return probabilities
-
-    def table(self, labels: Sequence[str]) -> pl.DataFrame:
-        """Thresholds, named as in R, and the coefficients that were kept."""
-        seen = [label for label, present in zip(labels, self.present, strict=True) if present]
-        terms = [f"{seen[place]}|{seen[place + 1]}" for place in range(len(self.thresholds))] + list(self.names)
-        table = wald_table(terms, self.parameters, np.sqrt(np.diag(self.covariance)))
-        return table.filter(np.concatenate([np.ones(len(self.thresholds), bool), self.kept]))
+    fit: OrdinalFit
+    objective: Objective
+    surface: Callable[[Floats], DensePoint | None]  # what was maximised
+    best: Maximum[DensePoint]
+    units: Units
+    gain_from_groups: float  # in log-likelihood
 
 
-def fit_ordinal(
+def fit_ordinal(x: Floats, levels: Ints, level_count: int, link: str = "logit", **options: Any) -> OrdinalFit:
+    """The fit alone; see `solve_ordinal`."""
+    return solve_ordinal(x, levels, level_count, link, **options).fit
+
+
+def solve_ordinal(
     x: Floats,
     levels: Ints,
     level_count: int,
@@ -58,61 +53,106 @@ def fit_ordinal(
     weights: Floats | None = None,
     ridge: float = 0,
     prior_rows: float = 0,
-) -> OrdinalFit:
+    roles: Roles = PLAIN,
+    spacing: str = "flexible",
+    groups: Ints | None = None,
+    allow_crossing: bool = False,
+) -> Solution:
     """Fit levels 0 to `level_count` - 1.
 
     `ridge` is the precision of a normal prior on the coefficients of standardised columns. `prior_rows` spreads
     that many imagined average rows evenly over the scale, so that a level that never occurs keeps a small chance.
+    `groups`, numbered from 0, get a random intercept.
     """
-    curve, names = link_named(link), tuple(names or (f"x{column}" for column in range(x.shape[1])))
-    weights = np.ones(len(levels)) if weights is None else weights
-    centre = weights @ x / weights.sum()
-    z = x - centre
-    gram = (z.T * weights) @ z
-    spread = np.sqrt(np.diag(gram) / weights.sum())
-    kept = spread > 1e-12 * np.abs(centre)
-    kept[kept] = independent_columns(gram[np.ix_(kept, kept)])
-    z = z[:, kept] / spread[kept]
-    rows = len(levels)
-    if prior_rows:
-        z = np.vstack([z, np.zeros((level_count, z.shape[1]))])
-        levels = np.concatenate([levels, np.arange(level_count)])
-        weights = np.concatenate([weights, np.full(level_count, prior_rows / level_count)])
-    totals = np.bincount(levels, weights, level_count)
-    present = totals > 0
-    cuts = int(present.sum()) - 1
-    if cuts < 1:
-        raise ModelError("The outcome has only one level, so there is nothing to explain.")
-    levels = (np.cumsum(present) - 1).clip(0)[levels]
-    member = np.eye(cuts + 1)[levels].T
-
-    def objective(parameters: Floats) -> DensePoint | None:
-        thresholds, slopes = parameters[:cuts], parameters[cuts:]
-        if (np.diff(thresholds) <= 0).any():
-            return None
-        loglik, up, down, up_up, down_down, up_down = (
-            np.array(row_terms(curve, thresholds, levels, z @ slopes)) * weights
-        )
-        beside = np.diag((member @ up_down)[1:-1], 1)
-        among = np.diag(member[:-1] @ up_up + member[1:] @ down_down) + beside + beside.T
-        between = -(member[:-1] * (up_up + up_down) + member[1:] * (down_down + up_down)) @ z
-        within = (z.T * (up_up + down_down + 2 * up_down)) @ z + ridge * np.eye(len(slopes))
-        return DensePoint(
-            loglik.sum() - ridge * slopes @ slopes / 2,
-            np.concatenate([member[:-1] @ up + member[1:] @ down, -(up + down) @ z - ridge * slopes]),
-            np.block([[among, between], [between.T, within]]),
-        )
-
-    start = np.concatenate([curve.quantile(totals[present].cumsum()[:-1] / totals.sum()), np.zeros(kept.sum())])
-    best = maximise(objective, start)
+    curve, names = link_named(link), tuple(names or [f"x{column}" for column in range(x.shape[1])])
+    if level_count * (1 + roles.nominal) + x.shape[1] > MAX_PARAMETERS:
+        raise ModelError(f"The model has over {MAX_PARAMETERS:,} parameters. Use fewer levels or nominal effects.")
+    modelled = _occurring_span(levels, level_count, weights) if spacing == "equidistant" and not prior_rows else None
+    sample = lay_out(x, levels, level_count, weights, roles, prior_rows, modelled)
+    objective = Objective(sample, curve, spacing, ridge)
+    best = climb(objective)
     if best.diverging.any():
-        raise SeparationError([names[column] for column in np.flatnonzero(kept)[best.diverging[cuts:]]])
-    to_original = np.zeros((cuts + len(kept), len(start)))
-    to_original[:cuts, :cuts] = np.eye(cuts)
-    to_original[:cuts, cuts:] = centre[kept] / spread[kept]
-    to_original[cuts + np.flatnonzero(kept), cuts:] = np.diag(1 / spread[kept])
-    parameters = to_original @ best.parameters
-    final = row_terms(curve, best.parameters[:cuts], levels[:rows], z[:rows] @ best.parameters[cuts:])
-    covariance = to_original @ np.linalg.solve(best.point.information, to_original.T)
-    loglik = float(weights[:rows] @ final.loglik)
-    return OrdinalFit(curve, names, kept, present, parameters[:cuts], parameters[cuts:], covariance, loglik)
+        raise SeparationError(_diverging_names(objective, best, names))
+    surface: Callable[[Floats], DensePoint | None] = objective
+    intercepts, without_groups = np.empty(0), best.point.value
+    if groups is not None:
+        surface = mixed = RandomIntercept(objective, groups, levels)
+        best = mixed.climb(best.parameters)
+        intercepts = mixed.intercepts(best.parameters)
+    units = Units(objective, extra=int(groups is not None))
+    parameters, jacobian = units.original(best.parameters), units.jacobian(best.parameters)
+    _, solved, singular = dposv(best.point.information, jacobian.T)
+    if singular or not np.isfinite(parameters).all():
+        raise ModelError("The data can't tell the model's parameters apart. Simplify the formula.")
+
+    cuts, size = objective.cuts, len(parameters) - (groups is not None)
+    location = slice(cuts * (1 + roles.nominal), size - roles.scale)
+    loglik = best.point.value + _penalty(
+        objective, best.parameters[: len(best.parameters) - (groups is not None)], prior_rows
+    )
+    fit = OrdinalFit(
+        curve,
+        names,
+        sample.kept,
+        sample.present,
+        thresholds=parameters[:cuts],
+        coefficients=parameters[location],
+        covariance=jacobian @ solved,
+        loglik=float(loglik),
+        roles=roles,
+        spacing=spacing,
+        nominal=parameters[cuts : location.start],
+        scale=parameters[location.stop : size],
+        group_sd=parameters[size:],
+        group_intercepts=intercepts,
+        iterations=best.iterations,
+    )
+    if roles.nominal and not allow_crossing:
+        _refuse_crossing(fit, x, weights)
+    return Solution(fit, objective, surface, best, units, best.point.value - without_groups)
+
+
+def climb(objective: Objective) -> Maximum[DensePoint]:
+    try:
+        return maximise(objective, least_squares_start(objective), TOLERANCE)
+    except ImpossibleStartError:  # A far outlier can be impossible under the better start.
+        return maximise(objective, flat_start(objective), TOLERANCE)
+
+
+def _occurring_span(levels: Ints, level_count: int, weights: Floats | None) -> Flags:
+    """Equal spacing counts the levels that lie unused between two others."""
+    occurs = np.bincount(levels, weights, level_count) > 0
+    return np.asarray(np.maximum.accumulate(occurs) & np.maximum.accumulate(occurs[::-1])[::-1])
+
+
+def _penalty(objective: Objective, free: Floats, prior_rows: float) -> float:
+    """What the ridge and the imagined rows took from the log-likelihood."""
+    parameters, levels = objective.expanded(free), np.arange(objective.cuts + 1)
+    penalty = objective.ridge * parameters[objective.location] @ parameters[objective.location] / 2
+    if prior_rows:
+        imagined = row_terms(objective.link, parameters[: objective.cuts], levels, np.zeros(len(levels)))
+        penalty -= prior_rows * imagined.loglik.mean()
+    return float(penalty)
+
+
+def _diverging_names(objective: Objective, best: Maximum[DensePoint], names: Sequence[str]) -> list[str]:
+    moving, first = objective.expanded(best.diverging * 1.0) != 0, objective.location.start
+    columns = np.concatenate([moving[objective.cuts : first].reshape(-1, objective.cuts).any(axis=1), moving[first:]])
+    kept = [name for name, kept in zip(names, objective.sample.kept, strict=True) if kept]
+    return list(dict.fromkeys(name for name, moves in zip(kept, columns, strict=True) if moves)) or ["a threshold"]
+
+
+def _refuse_crossing(fit: OrdinalFit, x: Floats, weights: Floats | None) -> None:
+    """As in R, the thresholds must also be in order as they are reported: where the nominal columns are 0."""
+    crossed = fit.crossed(x) if weights is None else fit.crossed(x) & (weights > 0)
+    fault = f"The model is invalid: the nominal effects of {', '.join(fit.names[: fit.roles.nominal])} make thresholds"
+    if crossed.any():
+        raise CrossingError(
+            f"{fault} cross in {crossed.sum():,} of the rows, which would give negative probabilities. "
+            "Try a scale effect instead."
+        )
+    if (np.diff(fit.thresholds) < 0).any():
+        raise CrossingError(
+            f"{fault} cross at 0, which would give negative probabilities there. They are in order in every row, "
+            "so put center() around the term for a model of that range alone, or try a scale effect."
+        )

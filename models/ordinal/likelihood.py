@@ -5,10 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from palate.models.arrays import Floats, Ints
+from palate.models.ordinal.compiling import kernel
 from palate.models.ordinal.links import Link
 
 # Stands for infinity beyond the outer thresholds, where 0 * inf would give NaN.
-FAR = 1e10
+FAR = 1e30
+LEAST_MASS = 1e-300
+
+# The rows of a table of terms. They pair these channels, as in the lower triangle of a matrix: none, the lower bound,
+# the upper bound, the location. A pair with `none` is a slope; any other is minus a second derivative.
+LOGLIK, LOWER, LOWER_LOWER, UPPER, UPPER_LOWER, UPPER_UPPER = range(6)
+LOCATION, LOCATION_LOWER, LOCATION_UPPER, LOCATION_LOCATION = range(6, 10)
+TERM_COUNT = 10
 
 
 class RowTerms(NamedTuple):
@@ -24,19 +32,66 @@ class RowTerms(NamedTuple):
 
 def row_terms(link: Link, thresholds: Floats, levels: Ints, location: Floats) -> RowTerms:
     cuts = np.concatenate(([-FAR], thresholds, [FAR]))
-    lower, upper = cuts[levels] - location, cuts[levels + 1] - location
-    # Mirrored into the left tail, where the difference keeps its digits.
-    side = np.copysign(1.0, -lower)
-    mass = np.maximum(side * (link.cdf(side * upper) - link.cdf(side * lower)), 1e-300)
-    up, down = link.density(upper) / mass, -link.density(lower) / mass
-    return RowTerms(
-        np.log(mass),
-        up,
-        down,
-        up * (up - link.log_density_slope(upper)),
-        down * (down - link.log_density_slope(lower)),
-        up * down,
-    )
+    bounds = np.array([cuts[:-1][levels], cuts[1:][levels]]) - location
+    terms = np.empty((TERM_COUNT, len(levels)))
+    fill_terms(link, bounds, np.ones(len(levels)), terms)
+    return RowTerms(*(terms[row] for row in (LOGLIK, UPPER, LOWER, UPPER_UPPER, LOWER_LOWER, UPPER_LOWER)))
+
+
+def fill_terms(link: Link, bounds: Floats, weights: Floats, terms: Floats, precision: Floats | None = None) -> bool:
+    """From each row's lower and upper bound, its weighted terms. False if a row is impossible.
+
+    With scale effects, F sees the bounds times `precision`.
+    """
+    z = (bounds if precision is None else bounds * precision).ravel()
+    tail, density, slope = np.empty((3, len(z)))
+    link.fill(z, tail, density, slope)
+    if precision is not None:
+        for curve in (density, slope):
+            curve.reshape(2, -1)[:] *= precision
+    impossible = _derivatives(z, tail, density, slope, weights, terms)
+    loglik = terms[LOGLIK]
+    np.log(loglik, out=loglik)
+    loglik *= weights
+    return not impossible
+
+
+@kernel
+def _derivatives(z: Floats, tail: Floats, density: Floats, slope: Floats, weights: Floats, terms: Floats) -> int:
+    # Short loops: the compiler gives up on vectorising one that touches many arrays.
+    rows, impossible = len(weights), 0
+    for row in range(rows):
+        upper = np.uintp(rows + row)
+        mass = tail[upper] - tail[row] + ((1.0 if z[row] < 0 else 0.0) - (1.0 if z[upper] < 0 else 0.0))
+        mass = mass if weights[row] > 0 else 1.0
+        impossible += 0 if mass > LEAST_MASS else 1
+        terms[LOGLIK, row] = mass if mass > LEAST_MASS else LEAST_MASS
+    for row in range(rows):
+        upper = np.uintp(rows + row)
+        inverse, weight = 1 / terms[LOGLIK, row], weights[row]
+        down, up = -density[row] * inverse, density[upper] * inverse
+        down_down, up_up = weight * down * (down - slope[row]), weight * up * (up - slope[upper])
+        terms[LOWER, row], terms[UPPER, row] = weight * down, weight * up
+        terms[LOWER_LOWER, row], terms[UPPER_UPPER, row] = down_down, up_up
+        terms[UPPER_LOWER, row] = weight * up * down
+    for row in range(rows):
+        with_lower = terms[LOWER_LOWER, row] + terms[UPPER_LOWER, row]
+        with_upper = terms[UPPER_UPPER, row] + terms[UPPER_LOWER, row]
+        terms[LOCATION, row] = -terms[LOWER, row] - terms[UPPER, row]
+        terms[LOCATION_LOWER, row], terms[LOCATION_UPPER, row] = -with_lower, -with_upper
+        terms[LOCATION_LOCATION, row] = with_lower + with_upper
+    return impossible
+
+
+def fill_scale_terms(bounds: Floats, terms: Floats) -> None:
+    """Five more rows, for a fifth channel: the log of the scale."""
+    lower, upper = bounds
+    slope, with_lower, with_upper, with_location, with_itself = terms[TERM_COUNT:]
+    slope[:] = -terms[LOWER] * lower - terms[UPPER] * upper
+    with_lower[:] = terms[LOWER] - terms[LOWER_LOWER] * lower - terms[UPPER_LOWER] * upper
+    with_upper[:] = terms[UPPER] - terms[UPPER_LOWER] * lower - terms[UPPER_UPPER] * upper
+    with_location[:] = -with_lower - with_upper
+    with_itself[:] = -with_lower * lower - with_upper * upper
 
 
 def level_probabilities(link: Link, thresholds: Floats, location: Floats) -> Floats:

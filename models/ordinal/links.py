@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
 
 from palate.models.arrays import Floats
 from palate.models.errors import ModelError
+from palate.models.ordinal import curves
 
 Curve = Callable[[Floats], Floats]
 
@@ -17,24 +19,35 @@ class Link:
     name: str
     cdf: Curve
     quantile: Curve
-    density: Curve
-    log_density_slope: Curve
+    fill: Callable[[Floats, Floats, Floats, Floats], None]  # from z, the arrays that `curves` describes
+
+    def density(self, z: Floats) -> Floats:
+        return self._curves(z)[1]
+
+    def log_density_slope(self, z: Floats) -> Floats:
+        return self._curves(z)[2]
+
+    def _curves(self, z: Floats) -> list[Floats]:
+        filled = [np.empty(np.size(z)) for _ in range(3)]
+        self.fill(np.require(z, float, "CW").ravel(), *filled)
+        return [each.reshape(np.shape(z)) for each in filled]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return link_named, (self.name,)
 
 
-def _logistic_density(z: Floats) -> Floats:
-    tail = np.exp(-np.abs(z))
-    return np.asarray(tail / (1 + tail) ** 2)
-
-
-def _normal_density(z: Floats) -> Floats:
-    return np.asarray(np.exp(-z * z / 2) / np.sqrt(2 * np.pi))
+def _exp(z: Floats) -> Floats:
+    return np.asarray(np.exp(np.minimum(z, 700)))
 
 
 LINKS = {
     link.name: link
     for link in (
-        Link("logit", special.expit, special.logit, _logistic_density, lambda z: -np.tanh(z / 2)),
-        Link("probit", special.ndtr, special.ndtri, _normal_density, np.negative),
+        Link("logit", special.expit, special.logit, curves.logistic),
+        Link("probit", special.ndtr, special.ndtri, curves.normal),
+        Link("cloglog", lambda z: -np.expm1(-_exp(z)), lambda p: np.log(-np.log1p(-p)), curves.gumbel_minimum),
+        Link("loglog", lambda z: np.exp(-_exp(-z)), lambda p: -np.log(-np.log(p)), curves.gumbel_maximum),
+        Link("cauchit", lambda z: np.arctan2(1, -z) / np.pi, lambda p: np.tan(np.pi * (p - 0.5)), curves.cauchy),
     )
 }
 

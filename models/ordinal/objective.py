@@ -1,0 +1,127 @@
+"""The log-likelihood of a sample with its gradient and information, for every link and kind of effect.
+
+Its parameters belong to standardised columns, in R's order: thresholds, each nominal column's effect on each of them,
+location effects, scale effects.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from palate.models.arrays import Floats, Ints
+from palate.models.newton import DensePoint
+from palate.models.ordinal.likelihood import FAR, LOGLIK, fill_scale_terms, fill_terms
+from palate.models.ordinal.links import Link
+from palate.models.ordinal.products import add_products, fill_bounds, mirrored
+from palate.models.ordinal.sample import Roles, Sample
+from palate.models.ordinal.thresholds import threshold_basis
+
+# After the parameters come four places: for the `none` channel, for the two ends of the scale, and for their effects.
+_FIXED_VALUES = np.array([1, -FAR, FAR, 0])
+
+
+class Wiring(NamedTuple):
+    """Which column carries which parameter; see `products`."""
+
+    size: int
+    channels: Ints
+    places: Ints
+    pairs: Ints
+    slope_pairs: Ints  # those that the value and the gradient need
+
+
+class Objective:
+    def __init__(self, sample: Sample, link: Link, spacing: str = "flexible", ridge: float = 0) -> None:
+        self.sample, self.link, self.spacing, self.ridge = sample, link, spacing, ridge
+        self.cuts = len(sample.totals) - 1
+        self.wiring = _wiring(self.cuts, len(sample.centre), sample.roles)
+        size, sets = self.wiring.size, 1 + sample.roles.nominal
+        self.location = slice(self.cuts * sets, size - sample.roles.scale)
+        self.scale = slice(self.location.stop, size)
+        self.basis: Floats | None = None  # from the free parameters to all
+        if spacing != "flexible":
+            self.basis = block_diag(*[threshold_basis(spacing, self.cuts)] * sets, np.eye(size - self.cuts * sets))
+
+    def __call__(self, free: Floats) -> DensePoint | None:
+        parameters = self.expanded(free)
+        sums = self._sums(parameters, self.wiring.pairs)
+        if sums is None:
+            return None
+        size = len(parameters)
+        value, gradient, information = sums[size, size], sums[:size, size], mirrored(sums[:size, :size])
+        if self.ridge:
+            slopes = parameters[self.location]
+            value -= self.ridge * slopes @ slopes / 2
+            gradient[self.location] -= self.ridge * slopes
+            information.ravel()[:: size + 1][self.location] += self.ridge
+        if self.basis is not None:
+            gradient, information = gradient @ self.basis, self.basis.T @ information @ self.basis
+        return DensePoint(value, gradient, information)
+
+    def slope(self, parameters: Floats) -> tuple[float, Floats] | None:
+        """The unpenalised value and gradient alone, in all parameters."""
+        sums, size = self._sums(parameters, self.wiring.slope_pairs), len(parameters)
+        return None if sums is None else (sums[size, size], sums[:size, size])
+
+    def expanded(self, free: Floats) -> Floats:
+        return free if self.basis is None else self.basis @ free
+
+    def bounds(self, parameters: Floats) -> Floats:
+        """Every row's lower and upper bound, before scaling."""
+        values, bounds = np.concatenate((parameters, _FIXED_VALUES)), np.zeros((2, len(self.sample.weights)))
+        for runs, rows in self.sample.batches:
+            bounds[:, rows] = self._bounds(values, runs, rows)
+        return bounds
+
+    def terms(self, parameters: Floats, bounds: Floats, rows: slice = slice(None)) -> Floats | None:
+        sample, scales = self.sample, self.sample.roles.scale
+        terms = np.empty((len(self.wiring.pairs), bounds.shape[1]))
+        precision = np.exp(-(parameters[self.scale] @ sample.z[-scales:, rows]).clip(-100, 100)) if scales else None
+        if not fill_terms(self.link, bounds, sample.weights[rows], terms, precision):
+            return None
+        if scales:
+            fill_scale_terms(bounds, terms)
+        return terms
+
+    def gradient_of(self, terms: Floats) -> Floats:
+        """The sum of all rows' slopes, in all parameters."""
+        wiring, runs = self.wiring, self.sample.runs
+        sums = np.zeros((wiring.size + len(_FIXED_VALUES),) * 2)
+        terms = np.ascontiguousarray(terms[:, runs[0, 1] :])
+        add_products(self.sample.z, runs, wiring.slope_pairs, wiring.places, terms, sums)
+        return sums[: wiring.size, wiring.size]
+
+    def _bounds(self, values: Floats, runs: Ints, rows: slice) -> Floats:
+        bounds = np.empty((2, rows.stop - rows.start))
+        fill_bounds(self.sample.z, runs, self.wiring.channels, self.wiring.places, values, bounds)
+        return bounds
+
+    def _sums(self, parameters: Floats, pairs: Ints) -> Floats | None:
+        values = np.concatenate((parameters, _FIXED_VALUES))
+        sums = np.zeros((len(values), len(values)))
+        for runs, rows in self.sample.batches:
+            terms = self.terms(parameters, self._bounds(values, runs, rows), rows)
+            if terms is None:
+                return None
+            add_products(self.sample.z, runs, pairs, self.wiring.places, terms, sums)
+        return sums
+
+
+@lru_cache(maxsize=64)
+def _wiring(cuts: int, width: int, roles: Roles) -> Wiring:
+    sets, located = 1 + roles.nominal, width - roles.nominal - roles.scale
+    size = cuts * sets + located + roles.scale
+    none, below, above, unused = range(size, size + len(_FIXED_VALUES))
+    thresholds = np.full((cuts + 2, sets), unused)
+    thresholds[0, 0], thresholds[-1, 0] = below, above
+    thresholds[1:-1] = np.arange(cuts * sets).reshape(sets, cuts).T
+    shared = np.tile(np.arange(cuts * sets, size), (cuts + 1, 1))
+    places = np.ascontiguousarray(np.hstack([np.full((cuts + 1, 1), none), thresholds[:-1], thresholds[1:], shared]))
+    channels = [(0, 1, 0), (0, sets, 1), (0, sets, 1 + sets), (sets, located, 1 + 2 * sets)]
+    if roles.scale:
+        channels.append((sets + located, roles.scale, 1 + 2 * sets + located))
+    crossed = [(left, right) for place, left in enumerate(channels) for right in channels[: place + 1]]
+    pairs = np.array([(term, *left, *right) for term, (left, right) in enumerate(crossed, start=LOGLIK)])
+    return Wiring(size, np.array(channels), places, pairs, pairs[pairs[:, -1] == 0])

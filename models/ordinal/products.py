@@ -1,0 +1,85 @@
+"""The two loops that touch the design: from parameters to each row's bounds, and from row terms to sums.
+
+A channel is a range of the design's columns through which parameters reach a row. Each of its columns has a slot, and
+`places[level, slot]` is the parameter that it carries for rows of that level. A run is some rows of one level.
+"""
+
+import numpy as np
+
+from palate.models.arrays import Floats, Ints
+from palate.models.ordinal.compiling import summing_kernel
+
+FIRST_COLUMN, WIDTH, FIRST_SLOT = range(3)  # of a channel
+LEVEL, START, STOP = range(3)  # of a run
+
+
+@summing_kernel
+def fill_bounds(z: Floats, runs: Ints, channels: Ints, places: Ints, values: Floats, bounds: Floats) -> None:
+    """Thresholds less the location, for these runs' rows."""
+    offset = np.uintp(runs[0, START])
+    for run in range(len(runs)):
+        level, start, stop = runs[run, LEVEL], np.uintp(runs[run, START]), np.uintp(runs[run, STOP])
+        for row in range(start, stop):
+            bounds[0, row - offset] = 0
+        for column in range(channels[3, WIDTH]):
+            source, value = channels[3, FIRST_COLUMN] + column, values[places[level, channels[3, FIRST_SLOT] + column]]
+            for row in range(start, stop):
+                bounds[0, row - offset] -= value * z[source, row]
+        for column in range(channels[1, WIDTH]):
+            lower = values[places[level, channels[1, FIRST_SLOT] + column]]
+            upper = values[places[level, channels[2, FIRST_SLOT] + column]]
+            for row in range(start, stop):
+                below = bounds[0, row - offset]
+                above = bounds[1, row - offset] if column else below
+                bounds[0, row - offset] = below + lower * z[column, row]
+                bounds[1, row - offset] = above + upper * z[column, row]
+
+
+@summing_kernel
+def add_products(z: Floats, runs: Ints, pairs: Ints, places: Ints, terms: Floats, sums: Floats) -> None:
+    """For each pair of channels, add up term × column × column. A pair is its term's row and its two channels.
+
+    Each product lands on one side of the diagonal only.
+    """
+    offset = np.uintp(runs[0, START])
+    for run in range(len(runs)):
+        level, start, stop = runs[run, LEVEL], np.uintp(runs[run, START]), np.uintp(runs[run, STOP])
+        for pair in range(len(pairs)):
+            term, left, height, left_slot = pairs[pair, 0], pairs[pair, 1], pairs[pair, 2], pairs[pair, 3]
+            right, width, right_slot = pairs[pair, 4], pairs[pair, 5], pairs[pair, 6]
+            triangle = left_slot == right_slot
+            if height < 4 or width < 4:
+                for i in range(height):
+                    for j in range(i + 1 if triangle else width):
+                        total = 0.0
+                        for row in range(start, stop):
+                            total += terms[term, row - offset] * z[left + i, row] * z[right + j, row]
+                        sums[places[level, left_slot + i], places[level, right_slot + j]] += total
+                continue
+            # Four columns by four: sixteen sums from eight loads. A last, partial tile overlaps the one before.
+            for top in range(0, height, 4):
+                for side in range(0, top + 1 if triangle else width, 4):
+                    i, j = min(top, height - 4), min(side, width - 4)
+                    a, b = np.uintp(left + i), np.uintp(right + j)
+                    s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = 0.0
+                    s20 = s21 = s22 = s23 = s30 = s31 = s32 = s33 = 0.0
+                    for row in range(start, stop):
+                        w = terms[term, row - offset]
+                        a0, a1, a2, a3 = w * z[a, row], w * z[a + 1, row], w * z[a + 2, row], w * z[a + 3, row]
+                        b0, b1, b2, b3 = z[b, row], z[b + 1, row], z[b + 2, row], z[b + 3, row]
+                        s00, s01, s02, s03 = s00 + a0 * b0, s01 + a0 * b1, s02 + a0 * b2, s03 + a0 * b3
+                        s10, s11, s12, s13 = s10 + a1 * b0, s11 + a1 * b1, s12 + a1 * b2, s13 + a1 * b3
+                        s20, s21, s22, s23 = s20 + a2 * b0, s21 + a2 * b1, s22 + a2 * b2, s23 + a2 * b3
+                        s30, s31, s32, s33 = s30 + a3 * b0, s31 + a3 * b1, s32 + a3 * b2, s33 + a3 * b3
+                    tile = (s00, s01, s02, s03, s10, s11, s12, s13, s20, s21, s22, s23, s30, s31, s32, s33)
+                    for down in range(top, i + 4):
+                        for across in range(side, min(j + 4, down + 1) if triangle else j + 4):
+                            total = tile[4 * (down - i) + across - j]
+                            sums[places[level, left_slot + down], places[level, right_slot + across]] += total
+
+
+def mirrored(sums: Floats) -> Floats:
+    """The symmetric matrix that `add_products` filled half of."""
+    whole = sums + sums.T
+    whole.flat[:: len(whole) + 1] = sums.diagonal()
+    return whole

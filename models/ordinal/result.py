@@ -1,0 +1,130 @@
+"""A fitted cumulative link model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy.linalg import block_diag
+
+from palate.models.arrays import Flags, Floats
+from palate.models.inference import wald_table
+from palate.models.ordinal.links import Link
+from palate.models.ordinal.sample import PLAIN, Roles
+from palate.models.ordinal.thresholds import threshold_basis, threshold_names
+
+# A new group's intercept is averaged out over this grid of standard deviations.
+GROUP_GRID = np.linspace(-5, 5, 41)
+GROUP_SHARES = np.exp(-(GROUP_GRID**2) / 2) / np.exp(-(GROUP_GRID**2) / 2).sum()
+
+
+def _nothing() -> Floats:
+    return np.empty(0)
+
+
+@dataclass(frozen=True)
+class OrdinalFit:
+    """P(Y <= m) = F((threshold_m + w'nominal_m - x'coefficients) / exp(s'scale)), for a design [w, x, s]."""
+
+    link: Link
+    names: tuple[str, ...]
+    kept: Flags  # a redundant column is dropped, and its coefficient is 0
+    present: Flags  # the levels that have thresholds; the others have probability 0
+    thresholds: Floats
+    coefficients: Floats
+    covariance: Floats  # of `parameters`
+    loglik: float
+    roles: Roles = PLAIN
+    spacing: str = "flexible"
+    nominal: Floats = field(default_factory=_nothing)  # the first column's effect on each threshold, then the next's
+    scale: Floats = field(default_factory=_nothing)
+    group_sd: Floats = field(default_factory=_nothing)  # of a random intercept, if there is one
+    group_intercepts: Floats = field(default_factory=_nothing)  # each group's likeliest
+    iterations: int = 0
+
+    @property
+    def dropped(self) -> list[str]:
+        return [name for name, kept in zip(self.names, self.kept, strict=True) if not kept]
+
+    @property
+    def parameters(self) -> Floats:
+        return np.concatenate([self.thresholds, self.nominal, self.coefficients, self.scale, self.group_sd])
+
+    def seen(self, labels: Sequence[str]) -> list[str]:
+        return [label for label, present in zip(labels, self.present, strict=True) if present]
+
+    def at(self, parameters: Floats) -> Self:
+        """The same model with other parameters."""
+        ends = np.cumsum([len(self.thresholds), len(self.nominal), len(self.coefficients), len(self.scale)])
+        thresholds, nominal, coefficients, scale, sd = np.split(parameters, ends)
+        return replace(
+            self, thresholds=thresholds, nominal=nominal, coefficients=coefficients, scale=scale, group_sd=sd
+        )
+
+    def bounds(self, x: Floats) -> Floats:
+        """Rows × thresholds: what F is taken of, in a group with an intercept of 0."""
+        nominal, location, scale = self.roles.split(x.shape[1])
+        bounds = self.thresholds - (x[:, location] @ self.coefficients)[:, None]
+        if self.roles.nominal:
+            bounds += x[:, nominal] @ self.nominal.reshape(self.roles.nominal, -1)
+        if self.roles.scale:
+            bounds *= np.exp(-x[:, scale] @ self.scale)[:, None]
+        return bounds
+
+    def crossed(self, x: Floats) -> Flags:
+        """The rows in which nominal effects put the thresholds out of order."""
+        count, crossed = self.roles.nominal, np.zeros(len(x), bool)
+        widening = np.diff(self.nominal.reshape(count, len(self.thresholds))).T
+        for gap, effects in zip(np.diff(self.thresholds), widening, strict=True):
+            crossed |= x[:, :count] @ effects + gap < 0
+        return crossed
+
+    def cumulative(self, x: Floats, intercepts: Floats | None = None) -> Floats:
+        """Rows × thresholds. A row whose group's intercept is not given, or NaN, is averaged over all groups."""
+        bounds = self.bounds(x)
+        if not len(self.group_sd):
+            return self.link.cdf(bounds)
+        intercepts = np.full(len(x), np.nan) if intercepts is None else intercepts
+        new = np.isnan(intercepts)
+        cumulative, unknown = self.link.cdf(bounds - intercepts[:, None]), bounds[new]
+        shifts = zip(self.group_sd[0] * GROUP_GRID, GROUP_SHARES, strict=True)
+        cumulative[new] = sum(share * self.link.cdf(unknown - shift) for shift, share in shifts)
+        return cumulative
+
+    def predict(self, x: Floats, intercepts: Floats | None = None) -> Floats:
+        """Rows × all levels of the scale. Where nominal effects would cross thresholds, the level between gets 0."""
+        cumulative = self.cumulative(x, intercepts)
+        if self.roles.nominal or len(self.group_sd):
+            cumulative = np.maximum.accumulate(cumulative, axis=1).clip(0, 1)
+        probabilities = np.zeros((len(x), len(self.present)))
+        probabilities[:, self.present] = np.diff(cumulative, axis=1, prepend=0, append=1)
+        return probabilities
+
+    def reported(self) -> Floats:
+        """From `parameters` to the rows of `table`."""
+        per_set = np.linalg.pinv(threshold_basis(self.spacing, len(self.thresholds)))
+        nominal, sets = self.roles.nominal, 1 + self.roles.nominal
+        others = np.concatenate([self.kept[nominal:], np.ones(len(self.group_sd), bool)])
+        shown = np.concatenate([np.repeat([True, *self.kept[:nominal]], len(per_set)), others])
+        return np.asarray(block_diag(*[per_set] * sets, np.eye(len(others)))[shown])
+
+    def terms(self, labels: Sequence[str], group: str = "group") -> list[tuple[str, str]]:
+        """The name and the part of each row of `table`."""
+        cuts, columns = threshold_names(self.spacing, self.seen(labels)), list(zip(self.names, self.kept, strict=True))
+        nominal, location, scale = (
+            [name for name, kept in columns[part] if kept] for part in self.roles.split(len(columns))
+        )
+        return [
+            *((cut, "threshold") for cut in cuts),
+            *((f"{cut}.{name}", "nominal") for name in nominal for cut in cuts),
+            *((name, "location") for name in location),
+            *((f"{name} (scale)", "scale") for name in scale),
+            *((f"sd({group})", "random") for _ in self.group_sd),
+        ]
+
+    def table(self, labels: Sequence[str]) -> pl.DataFrame:
+        """Thresholds, named as in R, and the coefficients that were kept."""
+        reported = self.reported()
+        se = np.sqrt(((reported @ self.covariance) * reported).sum(axis=1))
+        return wald_table([name for name, _ in self.terms(labels)], reported @ self.parameters, se)
