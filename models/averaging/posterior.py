@@ -35,6 +35,28 @@ class Averaging:
         return {name: found.get(name, 0.0) for name in self.regression.terms.names}
 
     @property
+    def converged(self) -> bool:
+        return self.survey.convergence is None or self.survey.convergence.converged
+
+    @property
+    def redundant(self) -> list[str]:
+        """The columns that no model can use: constants, and an interaction's empty cells."""
+        used = {column for term in self.space.terms.each for column in term.columns}
+        return [name for column, name in enumerate(self.regression.design.names) if column not in used]
+
+    @property
+    def crowded(self) -> bool:
+        """Whether the rows are too few for the model with all terms."""
+        return bool(self.space.terms.widths.sum() > self.space.products.rows - 2)
+
+    @property
+    def overlapping(self) -> list[str]:
+        """The terms that earlier ones determine, in whole or in part."""
+        terms = self.space.terms
+        usable = set(self.space.products.independent(terms.columns_of(np.ones(len(terms), bool))).tolist())
+        return [term.name for term in terms.each if not usable.issuperset(term.columns)]
+
+    @property
     def best_model(self) -> Flags:
         return np.asarray(self.survey.top.members[0])
 

@@ -1,5 +1,6 @@
 """A numeric outcome and the terms that might explain it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -30,7 +31,7 @@ class Regression:
         table = pl.DataFrame(table)
         left, right = split_formula(formula, table.columns)
         outcome, y = build_design(left, table)
-        if len(outcome.names) != 1 or table.select(left.columns).dtypes == [pl.String]:
+        if len(outcome.names) != 1 or outcome.codings:
             raise ModelError(
                 f"The outcome '{left.text}' must be one column of numbers. For labels, use an ordered model."
             )
@@ -39,18 +40,21 @@ class Regression:
         if np.ptp(y) == 0:
             raise ModelError(f"'{left.text}' is {y[0, 0]:g} in every row, so there is nothing to explain.")
         design, x = build_design(right, table)
-        if left.text in design.terms:
-            raise ModelError(f"'{left.text}' is on both sides of the formula. Remove it from the predictors.")
-        factors = {str(term): frozenset(map(str, term.factors)) for term in right.terms}
-        intercept = factors.pop("1", None) is not None
-        terms = [Term(name, tuple(design.terms.get(name, ())), parts) for name, parts in factors.items()]
-        return cls(left.text, y[:, 0], x, Terms(terms), design, intercept)
+        factors = {str(term): frozenset(factor.expr for factor in term.factors) for term in right.terms}
+        terms = [Term(name, tuple(columns), factors[name]) for name, columns in design.terms.items()]
+        return cls(outcome.names[0], y[:, 0], x, Terms(terms), design, right.intercept)
 
     def rows(self, chosen: Ints) -> Self:
         return replace(self, y=self.y[chosen], x=self.x[chosen])
 
     def formula(self, terms: tuple[str, ...]) -> str:
         return f"{self.outcome} ~ {' + '.join(terms if self.intercept else ('0', *terms)) or '1'}"
+
+    def columns_behind(self, terms: Sequence[str]) -> list[str]:
+        """The table's columns that these terms are made from."""
+        factors = {factor for term in self.terms.each if term.name in terms for factor in term.factors}
+        variables = (each for name, each in self.design.predictors.variables.items() if name in factors)
+        return list(dict.fromkeys(column for variable in variables for column in variable.columns))
 
     def require_intercept(self, job: str) -> None:
         if not self.intercept:

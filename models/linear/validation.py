@@ -1,5 +1,7 @@
 """How far off the predictions are for rows that neither the selection nor the fit has seen."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
@@ -12,14 +14,24 @@ from palate.models.linear.strategy import Strategy
 CHOSEN, FULL, MEAN = "chosen", "full", "mean"
 
 
+@dataclass(frozen=True)
+class Validation:
+    # One row each for the procedure, the full model (if there was a selection) and the mean alone. Columns: model,
+    # rmse, mae, r2, and gap and gap_se, the mean squared error above the procedure's.
+    errors: pl.DataFrame
+    kept: dict[str, float]  # the share of folds that kept each term
+    folds: int
+    repeats: int
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return self.errors.select("rmse", "mae", "r2").row(0, named=True)
+
+
 def cross_validate(
     regression: Regression, strategy: Strategy | None = None, folds: int = 5, repeats: int = 2, seed: int = 0
-) -> tuple[pl.DataFrame, dict[str, float]]:
-    """Repeats the whole selection in every fold.
-
-    Gives the errors (model, rmse, mae, r2, gap, gap_se) of that procedure, of the full model and of the mean alone,
-    where gap is the mean squared error over the procedure's; and the share of folds that kept each term.
-    """
+) -> Validation:
+    """Repeats the whole selection in every fold."""
     y = regression.y
     splits = stratified_folds(np.zeros(len(y), int), folds, repeats, seed)
     models = [CHOSEN, FULL, MEAN] if strategy else [CHOSEN, MEAN]
@@ -43,4 +55,5 @@ def cross_validate(
         "gap": excess.mean(axis=1),
         "gap_se": excess.std(axis=1, ddof=1) / np.sqrt(len(y)),
     }
-    return pl.DataFrame(errors), {term: count / len(splits) for term, count in kept.items()}
+    shares = {term: count / len(splits) for term, count in kept.items()}
+    return Validation(pl.DataFrame(errors), shares, len(splits) // repeats, repeats)

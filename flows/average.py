@@ -1,0 +1,37 @@
+"""Bayesian model averaging."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from palate.schemas.home import Home
+from palate.schemas.settings import read_settings
+from palate.tasks.delivery import deliver
+from palate.tasks.findings import Delivery
+from palate.tasks.orchestration import palate_flow, step
+from palate.tasks.studies.average.findings import average_findings
+from palate.tasks.studies.average.steps import predict_average, weigh_models
+from palate.tasks.studies.linear.generated import generated_films
+from palate.tasks.studies.linear.inputs import prepare_regression
+from palate.tasks.studies.loading import load_study
+
+
+@palate_flow
+def average(
+    file: Annotated[str, Field(description="A table with a numeric outcome. Empty for a generated one.")] = "",
+    formula: Annotated[str, Field(description="The outcome and all candidate terms, such as: score ~ .")] = "",
+    prior: Annotated[str, Field(description="zellner-siow, g-prior, hyper-g or bic.")] = "zellner-siow",
+    model_prior: Annotated[str, Field(description="uniform, beta-binomial, or auto: uniform if rows allow.")] = "auto",
+    steps: Annotated[int, Field(description="Beyond 25 terms, the most steps of the search.")] = 500_000,
+    where: Annotated[str, Field(description="Which rows to use, in SQL.")] = "",
+    predict: Annotated[str, Field(description="A file of new rows to predict.")] = "",
+    out: Annotated[str, Field(description="Where the results go. By default, under output/.")] = "",
+) -> Delivery:
+    """Weigh every subset of the predictors, and say how likely each one is to matter."""
+    home = Home.current()
+    seed = read_settings(home).model.seed
+    table = step("Read the table", load_study)(home, file, where, generated_films)
+    table, regression = step("Apply the formula", prepare_regression)(table, formula)
+    averaging = step("Weigh the models", weigh_models)(table, regression, prior, model_prior, steps, seed)
+    predictions = step("Predict the new rows", predict_average)(predict, table, averaging) if predict else None
+    return deliver(home, step("Draw the report", average_findings)(table, averaging, predictions), out)

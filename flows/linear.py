@@ -1,0 +1,39 @@
+"""Least squares, with selection and diagnostics."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from palate.schemas.home import Home
+from palate.schemas.settings import read_settings
+from palate.tasks.delivery import deliver
+from palate.tasks.findings import Delivery
+from palate.tasks.orchestration import palate_flow, step
+from palate.tasks.studies.linear.findings import linear_findings
+from palate.tasks.studies.linear.generated import generated_films
+from palate.tasks.studies.linear.inputs import prepare_regression
+from palate.tasks.studies.linear.steps import predict_linear, select_and_fit, validate
+from palate.tasks.studies.loading import load_study
+
+
+@palate_flow
+def linear(
+    file: Annotated[str, Field(description="A table with a numeric outcome. Empty for a generated one.")] = "",
+    formula: Annotated[str, Field(description="Such as: score ~ genre + log(votes)")] = "",
+    select: Annotated[str, Field(description="Such as backward, bic or forward-p. Empty keeps every term.")] = "",
+    alpha: Annotated[float, Field(description="The threshold for selection by p-value.")] = 0.05,
+    where: Annotated[str, Field(description="Which rows to use, in SQL.")] = "",
+    predict: Annotated[str, Field(description="A file of new rows to predict.")] = "",
+    out: Annotated[str, Field(description="Where the results go. By default, under output/.")] = "",
+) -> Delivery:
+    """Explain a numeric score by least squares, with stepwise selection and diagnostics."""
+    home = Home.current()
+    settings = read_settings(home).model
+    if not (file or formula):
+        select = select or "backward"  # so that the demo shows a selection
+    table = step("Read the table", load_study)(home, file, where, generated_films)
+    table, regression = step("Apply the formula", prepare_regression)(table, formula)
+    fit = step("Select and fit" if select else "Fit", select_and_fit)(table, regression, select, alpha)
+    predictions = step("Predict the new rows", predict_linear)(predict, table, fit) if predict else None
+    validation = step("Cross-validate", validate)(fit, settings)
+    return deliver(home, step("Diagnose and draw", linear_findings)(table, fit, validation, predictions), out)

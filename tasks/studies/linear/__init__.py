@@ -1,0 +1,1 @@
+"""`palate linear`. `inputs` and `generated` also serve `palate average`."""
