@@ -3,7 +3,8 @@
 import logging
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, TypeVar
@@ -61,18 +62,20 @@ class Workers:
         from distributed import KilledWorker
 
         try:
-            while True:
-                try:
-                    return future.result(timeout=1).value
-                except TimeoutError:
-                    if not future.wrapped_future.done():
-                        self.await_a_worker()
-                    else:
-                        return future.result().value
+            future.wait(timeout=1)
+            # Dask would wait for ever once the last worker is gone.
+            while not future.wrapped_future.done():
+                self.await_a_worker()
+                future.wait(timeout=1)
+            return future.result().value
         except KilledWorker:
             raise InputError(
                 f"Every Dask worker that took the step '{label}' died, most likely for lack of memory. "
                 "Use fewer workers, or give them more."
+            ) from None
+        except CancelledError:
+            raise InputError(
+                f"The Dask scheduler was lost during the step '{label}'. Start it and run again."
             ) from None
 
     def await_a_worker(self) -> None:
@@ -82,6 +85,11 @@ class Workers:
             raise InputError(
                 f"The Dask scheduler has had no worker for {self.wait_seconds:g} seconds. "
                 "Start one with `dask worker ADDRESS`, or remove [scale_out] from palate.toml."
+            ) from None
+        except OSError:
+            raise InputError(
+                f"No Dask scheduler answers at {self.runner.address or LOOPBACK}. "
+                "Start it with `dask scheduler`, or correct [scale_out] in palate.toml."
             ) from None
 
 
@@ -93,16 +101,10 @@ def open_workers(settings: ScaleOutSettings) -> Iterator[Workers]:
         return
     if not find_spec("prefect_dask"):
         raise InputError('[scale_out] in palate.toml needs Dask. Add it with `pip install ".[dask]"` in the checkout.')
-    with ExitStack() as stack:
-        workers = Workers(stack.enter_context(_runner(settings)), settings.wait_seconds)
+    with _runner(settings) as runner:
+        workers = Workers(runner, settings.wait_seconds)
         announce(f"Connect to {settings.scheduler}" if settings.scheduler else f"Start workers ({settings.workers})")
-        try:
-            workers.await_a_worker()
-        except OSError:
-            raise InputError(
-                f"No Dask scheduler answers at {settings.scheduler or LOOPBACK}. "
-                "Start it with `dask scheduler`, or correct [scale_out] in palate.toml."
-            ) from None
+        workers.await_a_worker()
         yield workers
 
 
@@ -116,6 +118,8 @@ def _runner(settings: ScaleOutSettings) -> Any:
             "n_workers": settings.workers,
             "threads_per_worker": 1,
             "host": LOOPBACK,
+            # Without keys of its own, a cluster would run any code for anyone on the machine.
+            "security": True,
             "memory_limit": 0,
             "silence_logs": logging.CRITICAL,
             "dashboard_address": None,

@@ -1,5 +1,8 @@
 """The loops over every rating. All numbers are float32, and factors are rows of means and of variances."""
 
+from collections.abc import Callable
+from typing import TypeVar, cast
+
 import numpy as np
 from numba import njit
 
@@ -10,7 +13,11 @@ BLUR = 0.346
 BLOCK = 256
 PASSES = 4
 
-kernel = njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
+F = TypeVar("F", bound=Callable[..., object])
+
+
+def kernel(function: F) -> F:
+    return cast(F, njit(cache=True, fastmath=True, nogil=True, error_model="numpy")(function))
 
 
 @kernel

@@ -70,7 +70,8 @@ class CommunityModel:
         rows = np.where(items == UNKNOWN, len(self.traits.means) - 1, items)
         means, variances = pair_moments(people.astype(np.int32), rows.astype(np.int32), *self.tastes, *self.traits)
         margins = self.thresholds[people].astype(float) - (means + moods)[:, None]
-        return np.diff(expit(margins / np.sqrt(1 + BLUR * variances[:, None])), axis=1, prepend=0, append=1)
+        up_to: Floats = expit(margins / np.sqrt(1 + BLUR * variances[:, None]))
+        return np.diff(up_to, axis=1, prepend=0, append=1)
 
 
 def with_unknown_item(traits: Factors, counts: Ints) -> Factors:

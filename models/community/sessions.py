@@ -45,7 +45,7 @@ def _shrunk(scores: Floats, precisions: Floats) -> Floats:
     for _ in range(8):
         posterior = variance / (1 + variance * precisions)
         variance = float(np.square(scores * posterior).sum() / ((precisions * posterior).sum() + 1))
-    return scores * variance / (1 + variance * precisions)
+    return np.asarray(scores * variance / (1 + variance * precisions))
 
 
 def _keys(people: Ints, times: Ints, span: int) -> Ints:

@@ -25,7 +25,8 @@ class Side:
         centred = features - counts @ features / counts.sum()
         self.features = np.column_stack([np.full(len(features), INTERCEPT), centred]).astype(np.float32)
         self.means, self.prior_means = start.astype(np.float32), start.astype(np.float32)
-        self.variances, self.evidence = np.zeros_like(self.means), np.zeros_like(self.means)
+        self.variances: Floats = np.zeros_like(self.means)
+        self.evidence = np.zeros_like(self.means)
         self.free = np.flatnonzero(spreads)
         self.first_spreads = self.spreads = np.maximum(spreads, 1e-12).astype(np.float32)
 

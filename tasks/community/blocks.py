@@ -47,7 +47,8 @@ def _is_divisible(path: Path) -> bool:
 def _whole_rows(file: BinaryIO) -> bytes:
     content = file.read(BLOCK_BYTES) + file.readline()
     # A line may end inside a quoted cell. A stray quote never closes, so the search is short.
-    open_quote, rest = content.count(b'"') % 2, []
+    open_quote = content.count(b'"') % 2
+    rest: list[bytes] = []
     while open_quote and len(rest) < 1000 and (line := file.readline()):
         rest.append(line)
         open_quote ^= line.count(b'"') % 2

@@ -69,7 +69,7 @@ class Columns:
         if field != "item" or self.headings["item"] != self.headings.get("title") or "year" not in self.headings:
             return ids
         suffix = " (" + self.text(table, "year").str.extract(r"(\d{4})") + ")"
-        return ids.zip_with(ids.str.ends_with(suffix).fill_null(True), ids + suffix)
+        return ids.zip_with(ids.str.ends_with(pl.lit(suffix)).fill_null(True), ids + suffix)
 
     def times(self, table: RawTable, date_order: str | None) -> pl.Series:
         """Seconds since 1970, from seconds, finer units or dates. Null where there is no such time."""

@@ -48,7 +48,7 @@ def _genre_flags(genres: pl.Series) -> Floats:
     counts = lowered.explode().drop_nulls().value_counts(name="items").filter(pl.col("items") > 1)
     common = counts.sort("items", "genres", descending=True)["genres"].head(MOST_GENRES)
     flags = [lowered.list.contains(genre).fill_null(False).to_numpy() for genre in common]
-    return 1.5 * np.array(flags, float).reshape(len(common), len(genres)).T
+    return np.where(flags, 1.5, 0).reshape(len(common), len(genres)).T
 
 
 def _year_curves(known: pl.Series) -> Floats:

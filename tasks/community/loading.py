@@ -32,7 +32,9 @@ class Loaded:
 def load_ratings(source: RatingSource, request: CommunityRequest, date_order: str | None = None) -> Loaded:
     item_tables = [*(read_blocks(Path(request.items).expanduser()) if request.items else ()), *source.item_tables]
     descriptions = [describe_items(table, Columns.find(table, request.columns, ["item"])) for table in item_tables]
-    digest = hashlib.sha256("".join(table.file_hash for table in item_tables).encode())
+    # The options decide, with the files, which rows are used and what they mean.
+    options = [request.columns, request.where, request.scale, date_order]
+    digest = hashlib.sha256(repr([*options, *(table.file_hash for table in item_tables)]).encode())
     parts: list[pl.DataFrame] = []
     for block in source.ratings:
         columns = Columns.find(block, request.columns, ["user", "item", "rating"])

@@ -19,7 +19,7 @@ from palate.tasks.community.generated import GeneratedCommunity
 from palate.tasks.logs.levels import usual_scale
 from palate.tasks.sources.known import SOURCES
 from palate.tasks.sources.tables import RawTable
-from palate.tasks.store import transaction
+from palate.tasks.store import fetch, transaction
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def _profiles(home: Home, settings: Settings) -> RatingSource:
     books = [source.name for source in SOURCES if source.medium == BOOKS]
     with transaction(home) as database:
         database.execute(statement("clean/title_key"))
-        rows = database.execute(statement("community/profile_ratings"), {"books": books}).pl()
+        rows = fetch(database, statement("community/profile_ratings"), books)
     if rows["person"].n_unique() < 2:
         raise InputError(
             "A community needs the profiles of two people or more. Add them with `palate run FILE --profile NAME`, "

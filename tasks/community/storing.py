@@ -27,14 +27,12 @@ def store_community(home: Home, community: Community) -> None:
     name, table = community_name(community), community.table
     with transaction(home) as database:
         known = database.execute("SELECT data_hash FROM communities WHERE community = ?", [name]).fetchall()
-        # The options decide, with the files, which rows are used and what they mean.
-        data_hash = f"{table.data_hash}-{table.lines.cast(pl.Int64).sum():x}-{table.rows.hash_rows().bitwise_xor():x}"
-        if known == [(data_hash,)]:
+        if known == [(table.data_hash,)]:
             return
         for stored in ("communities", "community_ratings", "community_set_aside"):
             database.execute(f"DELETE FROM {stored} WHERE community = ?", [name])
         now = datetime.now(UTC).replace(tzinfo=None)
-        database.execute("INSERT INTO communities VALUES (?, ?, ?, ?)", [name, table.name, data_hash, now])
+        database.execute("INSERT INTO communities VALUES (?, ?, ?, ?)", [name, table.name, table.data_hash, now])
         database.register("leaving", table.set_aside.to_arrow())
         database.execute("INSERT INTO community_set_aside SELECT ?, line, reason FROM leaving", [name])
         for rows in table.rows.iter_slices(ROWS_AT_ONCE):

@@ -1,0 +1,117 @@
+import json
+import subprocess
+import sys
+from importlib import import_module
+
+import numpy as np
+import polars as pl
+import pytest
+
+from palate.schemas.errors import InputError
+from palate.schemas.settings import Settings
+from palate.tasks.community.factors import with_item_factors
+from palate.tasks.community.generated import GeneratedCommunity
+from palate.tasks.logs.exports import read_export
+from palate.tasks.logs.snapshots import store_snapshot
+from palate.tasks.logs.validation import validate_export
+from palate.tasks.store import fetch, transaction
+from palate.tasks.tracking.client import open_experiment
+from support.pages import open_report
+
+HOLDOUT = '[model]\nsplit = "holdout"\n'
+
+
+def summary_of(folder):
+    return json.loads((folder / "summary.json").read_text())
+
+
+def stored_picks(home, name):
+    return pl.read_parquet(home.data / "results" / "community" / f"community-{name}.parquet")
+
+
+def log_of(file, person):
+    export = read_export([str(file)], "")
+    return export, validate_export(export, person, Settings())
+
+
+def test_community_demo_compares_tracks_stores_and_reports(palate, home, request):
+    assert palate("demo", "community").code == 0
+    folder = home.output / "community-generated"
+    summary, picks = summary_of(folder), stored_picks(home, "generated")
+    assert summary["chosen"] == "+ taste factors"
+    assert picks.columns[:7] == ["person", "id", "title", "year", "p_good", "p_bad", "p_0.5"]
+    assert picks.group_by("person").agg((pl.col("p_good").diff() <= 0).all())["p_good"].to_list() == [True] * 300
+    with transaction(home) as database:
+        rated = fetch(database, "SELECT person, item AS id FROM community_ratings")
+    assert len(rated) == summary["rows"]["used"]
+    assert picks.join(rated, on=["person", "id"]).is_empty()
+    client, experiment = open_experiment(home, "community-generated")
+    tracked = {run.info.run_name: run.data.metrics["rps"] for run in client.search_runs([experiment])}
+    assert tracked == {each["name"]: each["rps"] for each in summary["candidates"]}
+    page = open_report(request.getfixturevalue("browser"), folder / "report.html")
+    assert "generated" in page.inner_text("header")
+
+
+def test_movielens_meets_its_accuracy_target_without_titles_or_times(palate, shared, tmp_path):
+    rows, fifth = pl.read_csv(shared / "data" / "movielens" / "ratings.csv"), pl.int_range(pl.len()) % 5 == 4
+    rows.filter(~fifth).drop("timestamp").write_csv(tmp_path / "train.csv")
+    test = rows.filter(fifth)
+    test.select("userId", "movieId").write_csv(tmp_path / "test.csv")
+    assert palate("community", tmp_path / "train.csv", "--predict", tmp_path / "test.csv", "--out", tmp_path).code == 0
+    predictions = pl.read_csv(tmp_path / "predictions.csv")
+    assert predictions[:, :2].equals(test[:, :2])
+    assert ((predictions["expected"] - test["rating"]) ** 2).mean() ** 0.5 < 0.820
+    up_to = predictions.select(r"^p_[\d.]+$").to_numpy().cumsum(axis=1)[:, :9]
+    assert np.mean((up_to - (test["rating"].to_numpy()[:, None] <= np.arange(1, 10) / 2)) ** 2) < 0.0960
+
+
+def test_refresh_refits_a_community_only_when_its_input_changes(palate, home, tmp_path):
+    refresh = import_module("palate.flows.community").refresh_communities
+    home.settings_file.write_text('[model]\nsplit = "time"\n')
+    site = GeneratedCommunity(20, 40, 15).write(tmp_path / "site")
+    assert palate("community", site).code == 0
+    report = home.output / "community-site" / "report.html"
+    written = report.stat().st_mtime_ns
+    refresh()
+    assert report.stat().st_mtime_ns == written
+    with (site / "ratings.csv").open("a") as file:
+        file.write("999,1,5,1700000000\n")
+    refresh()
+    picks = stored_picks(home, "site")
+    assert "999" in picks["person"]
+    (site / "ratings.csv").write_text("nothing,useful\n1,2\n")
+    with pytest.raises(InputError, match="no user column"):
+        refresh()
+    assert stored_picks(home, "site").equals(picks)
+
+
+def test_a_quiet_community_refresh_loads_no_model(home):
+    script = "import sys; from palate.flows.community import refresh_communities as r; r(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"numba", "sklearn", "mlflow", "altair", "distributed"} & set(loaded)
+
+
+def test_profiles_from_several_services_form_one_community(palate, home, shared):
+    assert "two people" in palate("community").err
+    home.settings_file.write_text(HOLDOUT)
+    files = {"Bea": "imdb/b_ratings.csv", "Lou": "letterboxd/export_a/ratings.csv", "Gil": "goodreads/a_library.csv"}
+    logs = {}
+    for person, file in files.items():
+        export, logs[person] = log_of(shared / "data" / file, person)
+        store_snapshot(home, export, logs[person])
+    assert palate("community").code == 0
+    summary, picks = summary_of(home.output / "community-profiles"), stored_picks(home, "profiles")
+    assert (summary["people"], len(summary["scale"])) == (3, 10)
+    assert summary["rows"]["read"] == sum(len(log.ratings) for log in logs.values())
+    assert summary["items"] < summary["rows"]["used"] - 20  # films that both rated are one item
+    assert picks.filter(person="Lou").join(logs["Lou"].ratings, on=["title", "year"]).is_empty()
+    assert set(picks["person"]) == {"Bea", "Lou"}  # nobody else has read a book, and a reader is offered no film
+
+
+def test_movielens_factors_join_a_log_by_imdb_id(home, shared, tmp_path):
+    log = log_of(shared / "data" / "imdb" / "a_ratings.csv", "me")[1]
+    enriched = with_item_factors(log, shared / "data" / "movielens")
+    assert enriched.ratings.select(log.ratings.columns).equals(log.ratings)
+    assert {"community_appeal", "taste_axis_1"} <= set(enriched.usable) & set(enriched.watchlist.columns)
+    assert enriched.ratings.select(pl.corr("community_appeal", "crowd_rating")).item() > 0.6
+    assert with_item_factors(log, tmp_path) is log
