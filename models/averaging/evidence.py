@@ -24,7 +24,7 @@ class Evidence:
         integrals = int(np.log1p(rows / self.floor) * _CELLS_PER_UNIT / _CELLS_PER_INTEGRAL) + 2
         self._axis = np.arange(integrals * _CELLS_PER_INTEGRAL + 1) / _CELLS_PER_UNIT
         self._remainder, self._shrinkage = np.zeros((2, largest + 1, len(self._axis)))
-        self._tabulated = 0  # the largest size so far
+        self._pending = np.arange(largest + 1) > 0  # the sizes not yet tabulated
 
     def __call__(self, unexplained: Floats, sizes: Ints) -> tuple[Floats, Floats]:
         """The log Bayes factor, and E[g / (1 + g)], by which the least-squares coefficients shrink."""
@@ -41,9 +41,9 @@ class Evidence:
         return log_factor, shrinkage
 
     def _look_up(self, unexplained: Floats, sizes: Ints) -> tuple[Floats, Floats]:
-        while self._tabulated < sizes.max():
-            self._tabulated += 1
-            self._tabulate(self._tabulated)
+        if self._pending[: sizes.max() + 1].any():
+            for size in np.unique(sizes[self._pending[sizes]]).tolist():
+                self._tabulate(size)
         position = np.log(self.rows / unexplained - (self.rows - 1)) * _CELLS_PER_UNIT
         cell = position.astype(np.intp)
         position -= cell
@@ -67,3 +67,4 @@ class Evidence:
         area = heights.sum(axis=1)
         values = np.array([peak + np.log(area * step), heights @ (g / (1 + g)) / area])
         self._remainder[size], self._shrinkage[size] = CubicSpline(knots, values, axis=1)(self._axis)
+        self._pending[size] = False

@@ -33,7 +33,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Diagnostics:
-    checks: dict[str, Check]  # linearity, normality, constant variance, independence, outliers
+    checks: dict[str, Check]  # linearity, normality, constant variance, independence, no outliers
     durbin_watson: float
     rows: pl.DataFrame  # fitted, residual, standardised, studentised, leverage, cooks
 
@@ -49,7 +49,7 @@ def diagnose(fit: LinearFit) -> Diagnostics | None:
         "normality": _normality(ols.resid),
         "constant variance": _constant_variance(fit),
         "independence": _added_columns("Breusch-Godfrey", ols, np.append(0, ols.resid[:-1])[:, None]),
-        "outliers": _outliers(rows["studentised"].to_numpy(), ols.df_resid),
+        "no outliers": _outliers(rows["studentised"].to_numpy(), ols.df_resid),
     }
     return Diagnostics(checks, float(durbin_watson(ols.resid)), rows)
 

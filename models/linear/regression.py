@@ -24,6 +24,7 @@ class Regression:
     terms: Terms
     design: Design
     intercept: bool
+    columns: tuple[str, ...]  # of the table, on either side of the formula
 
     @classmethod
     def from_formula(cls, formula: str, table: Any) -> Self:
@@ -42,13 +43,23 @@ class Regression:
         design, x = build_design(right, table)
         factors = {str(term): frozenset(factor.expr for factor in term.factors) for term in right.terms}
         terms = [Term(name, tuple(columns), factors[name]) for name, columns in design.terms.items()]
-        return cls(outcome.names[0], y[:, 0], x, Terms(terms), design, right.intercept)
+        return cls(outcome.names[0], y[:, 0], x, Terms(terms), design, right.intercept, (*left.columns, *right.columns))
 
     def rows(self, chosen: Ints) -> Self:
         return replace(self, y=self.y[chosen], x=self.x[chosen])
 
-    def formula(self, terms: tuple[str, ...]) -> str:
-        return f"{self.outcome} ~ {' + '.join(terms if self.intercept else ('0', *terms)) or '1'}"
+    def formula(self, terms: Sequence[str]) -> str:
+        """The model with these terms, as it would be typed."""
+
+        def typed(name: str) -> str:
+            return f"`{name}`" if name in self.columns and not name.replace(".", "_").isidentifier() else name
+
+        chosen = [
+            ":".join(typed(each.expr) for each in term.factors)
+            for term in self.design.predictors.terms
+            if str(term) in terms
+        ]
+        return f"{typed(self.outcome)} ~ {' + '.join(chosen if self.intercept else ['0', *chosen]) or '1'}"
 
     def columns_behind(self, terms: Sequence[str]) -> list[str]:
         """The table's columns that these terms are made from."""

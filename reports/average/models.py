@@ -15,15 +15,23 @@ MODELS_LISTED, MODELS_PICTURED = 10, 20
 
 def models_section(averaging: Averaging, top: pl.DataFrame) -> Section:
     headings = {"bayes_factor": "Bayes factor", "r2": "R²", "log_marginal": "Log marginal likelihood"}
-    listed = top.head(MODELS_LISTED).with_columns(pl.col("terms").list.join(", ").replace("", "the intercept alone"))
-    listed = listed.select(pl.exclude("terms"), "terms").with_row_index("rank", 1)
+    models = top["terms"].head(MODELS_LISTED).to_list()
+    changes = pl.Series("model", [_change(models[0], model) for model in models])
+    listed = top.head(MODELS_LISTED).select(changes, "probability", "bayes_factor", "r2", "size", "log_marginal")
     table = Table(
         listed.rename(lambda name: headings.get(name, name.capitalize())),
-        "Bayes factors are against the first model, and marginal likelihoods against the intercept alone.",
+        "Each model by how it differs from the best. Bayes factors are against the best, "
+        "and marginal likelihoods against the intercept alone.",
         {"Probability": ".1%", "Bayes factor": ".3f", "R²": ".4f", "Log marginal likelihood": ".2f"},
     )
     blocks = [_model_space(averaging), table, _cumulative(averaging), _complexity(top), _sizes(averaging)]
     return Section("The likeliest models", blocks)
+
+
+def _change(best: list[str], model: list[str]) -> str:
+    added, dropped = [term for term in model if term not in best], [term for term in best if term not in model]
+    parts = [f"{word} {', '.join(terms)}" for word, terms in (("with", added), ("without", dropped)) if terms]
+    return "; ".join(parts) or "the best"
 
 
 def _model_space(averaging: Averaging) -> Chart:
@@ -60,7 +68,12 @@ def _cumulative(averaging: Averaging) -> Chart:
     ranks = np.unique(np.geomspace(1, len(held), 150).round().astype(int))
     line = drawn(pl.DataFrame({"models": ranks, "held": held[ranks - 1]})).mark_line(point=len(ranks) < 40)
     drawing = line.encode(
-        x=alt.X("models:Q", title="Models, likeliest first", scale={"type": "log", "nice": False}),
+        x=alt.X(
+            "models:Q",
+            title="Models, likeliest first",
+            scale={"type": "log", "nice": False},
+            axis={"values": [1, 3, 10, 30, 100, 300, 1000]},
+        ),
         y=alt.Y("held:Q", title="Cumulative probability", axis={"format": ".0%"}, scale={"domain": [0, 1]}),
         tooltip=["models:Q", alt.Tooltip("held:Q", format=".1%")],
     )

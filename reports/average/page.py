@@ -26,10 +26,12 @@ _PRIOR_NAMES = {
 }
 _INTERVALS = {
     "average": ("expected", "prediction"),
-    "best model": ("best_expected", "best_prediction"),
-    "median model": ("median_expected", "median_prediction"),
+    "best": ("best_expected", "best_prediction"),
+    "median": ("median_expected", "median_prediction"),
 }
-_EXPLANATION = "The intervals are for a single new row. Only the average's allow for doubt about the model."
+_EXPLANATION = (
+    "The intervals are for a single new row. The best and the median model's leave out any doubt about the model."
+)
 
 
 def average_page(

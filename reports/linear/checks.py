@@ -17,7 +17,7 @@ _ADVICE = {
     "normality": "The residuals are not normal. With many rows the estimates hold, but prediction intervals are rough.",
     "constant variance": "The spread is uneven. Use the robust standard errors above, or transform the outcome.",
     "independence": "Neighbouring rows err alike. If the file's order means something, add a term for it.",
-    "outliers": "At least one row is further off than chance explains. Check the rows listed below.",
+    "no outliers": "At least one row is further off than chance explains. Check the rows listed below.",
 }
 MOST_INFLUENTIAL = 10
 
@@ -44,7 +44,7 @@ def checks_section(study: LinearStudy, diagnostics: Diagnostics) -> Section:
 
 
 def _verdict(check: Check) -> str:
-    return "no test possible" if np.isnan(check.p) else "doubtful" if check.doubtful else "no sign of trouble"
+    return "untested" if np.isnan(check.p) else "doubtful" if check.doubtful else "plausible"
 
 
 def _partial_residuals(study: LinearStudy, residuals: Floats) -> Details | None:

@@ -10,7 +10,7 @@ from palate.reports.linear.plots import MOST_BARS, bar_chart, box_chart, drawn, 
 from palate.reports.linear.study import LinearStudy
 from palate.reports.page import Block, Chart, Details, Section
 
-FEW_VALUES, MOST_CORRELATED, MOST_LABELLED = 6, 20, 7
+FEW_VALUES, MOST_CORRELATED, MOST_LABELLED = 6, 20, 5
 
 
 def exploration_section(study: LinearStudy) -> Section:
@@ -18,8 +18,10 @@ def exploration_section(study: LinearStudy) -> Section:
     outcome = regression.outcome
     blocks: list[Block] = [histogram(regression.y, outcome, f"The distribution of {outcome}.")]
     if regression.intercept and correlations:
-        axis = alt.X("value:Q", title=f"Correlation with {outcome}")
-        blocks.append(bar_chart(correlations, axis, "Each term on its own. A factor's correlation has no sign."))
+        axis = alt.X("value:Q", title="Correlation")
+        blocks.append(
+            bar_chart(correlations, axis, f"Each term alone with {outcome}. A factor's correlation has no sign.")
+        )
     plain = [term for term in regression.terms.each if len(term.factors) == 1]
     plain.sort(key=lambda term: -abs(correlations.get(term.name, 0)))
     blocks.append(_correlation_matrix(study, [term for term in plain if len(term.columns) == 1][:MOST_CORRELATED]))

@@ -1,8 +1,11 @@
 """The chosen model: in words, in a chart and in tables."""
 
+import re
+
 import numpy as np
 import polars as pl
 
+from palate.models.arrays import Floats
 from palate.models.linear.terms import Term
 from palate.reports.formatting import format_cell
 from palate.reports.linear.plots import effects_chart
@@ -70,6 +73,17 @@ def _sentence(study: LinearStudy, term: Term) -> str:
         return f"Where {term.name} is {high}, {outcome} is {gap} higher than where it is {low}."
     if len(names) > 1:
         return f"{term.name} matters, along a curve."
-    step = 10.0 ** np.round(np.log10(2 * regression.x[:, term.columns[0]].std()))
-    change, low, high = (format_cell(step * value) for value in own.select("estimate", "low", "high").row(0))
-    return f"{step:,.10g} more in {term.name} goes with a change of {change} in {outcome} ({low} to {high})."
+    cause, step = _natural_step(term.name, regression.x[:, term.columns[0]])
+    change, low, high = (step * value for value in own.select("estimate", "low", "high").row(0))
+    size, least, most = map(format_cell, (abs(change), *sorted([abs(low), abs(high)])))
+    return f"{cause}, {outcome} is {size} {'higher' if change > 0 else 'lower'} (95% interval {least} to {most})."
+
+
+def _natural_step(term: str, values: Floats) -> tuple[str, float]:
+    """A change in a numeric term that a reader can picture, in words and as a number."""
+    if logged := re.fullmatch(r"log\(`?([^(),`+*/^-]+)`?\)", term):
+        return f"With twice the {logged[1]}", float(np.log(2))
+    if np.isin(values, (0, 1)).all():
+        return f"Where {term} is 1 and not 0", 1.0
+    step = 10.0 ** np.floor(np.log10(2 * values.std()))
+    return f"For every {step:,.12g} more in {term}", step

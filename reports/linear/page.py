@@ -11,7 +11,7 @@ from palate.reports.linear.study import LinearStudy
 from palate.reports.page import Page
 from palate.reports.sections import study_page
 
-_INTERVALS = {"one new row": ("expected", "prediction"), "the mean of such rows": ("expected", "confidence")}
+_INTERVALS = {"prediction": ("expected", "prediction"), "confidence": ("expected", "confidence")}
 _EXPLANATION = "The confidence interval is for the mean of many such rows, the prediction interval for a single one."
 
 
@@ -35,7 +35,7 @@ def linear_page(study: LinearStudy, predictions: Predictions | None) -> Page:
 def _lead(study: LinearStudy) -> str:
     fit, (procedure, *_, mean) = study.fit, study.validation.errors["rmse"]
     share = f"{max(fit.scores['r2'], 0):.0%} of the variation{'' if fit.regression.intercept else ' about zero'}"
-    chosen = f", chosen from {len(fit.regression.terms):,} by {fit.strategy}," if fit.strategy else ""
+    chosen = f", kept out of {len(fit.regression.terms):,} in {fit.strategy}," if fit.strategy else ""
     return (
         f"A model with {counted(len(fit.terms), 'term')}{chosen} accounts for {share}. On rows that it has not seen "
         f"it is typically off by {format_cell(procedure)}, against "

@@ -44,7 +44,7 @@ def histogram(values: Floats, name: str, caption: str) -> Chart:
 def scatter(x: Floats, y: Floats, titles: tuple[str, str], caption: str, *, guide: Any = None) -> Chart:
     """Dots, and a line through the means of equal slices along x."""
     points = pl.DataFrame({"x": x, "y": y}).drop_nans()
-    slices = int(np.clip(len(points) // 25, 2, 20))
+    slices = int(np.clip(len(points) // 50, 3, 15))
     means = points.group_by(slice=(pl.col("x").rank("min") - 1) * slices // len(points)).mean().sort("slice")
     position = {"x": loose(alt.X, "x", titles[0]), "y": loose(alt.Y, "y", titles[1])}
     dots = drawn(sample(points, MOST_POINTS)).mark_circle(size=22, opacity=0.4).encode(**position)

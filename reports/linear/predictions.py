@@ -26,8 +26,10 @@ def predictions_section(
     """`intervals` gives, by its label, each interval's centre column and the stem of its low and high columns."""
     rows = predictions.results.with_columns(Row=predictions.names)
     made, failed = rows.filter(pl.col("note").is_null()), rows.drop_nulls("note")
-    # Two rows may share a name.
-    first = made.head(ROWS_DRAWN).with_columns(term=pl.format("{}. {}", pl.int_range(1, pl.len() + 1), "Row"))
+    numbered = pl.format("{}. {}", pl.int_range(1, pl.len() + 1), "Row")
+    first = made.head(ROWS_DRAWN).with_columns(
+        term=pl.when(pl.col("Row").is_unique().all()).then("Row").otherwise(numbered)
+    )
     drawn = pl.concat(
         first.select("term", estimate=centre, low=f"{stem}_low", high=f"{stem}_high", kind=pl.lit(label))
         for label, (centre, stem) in intervals.items()

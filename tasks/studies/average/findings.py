@@ -56,7 +56,7 @@ def _summary(table: StudyTable, averaging: Averaging, coefficients: pl.DataFrame
 def _settings(averaging: Averaging) -> dict[str, str]:
     regression = averaging.regression
     return {
-        "formula": regression.formula(tuple(regression.terms.names)),
+        "formula": regression.formula(regression.terms.names),
         "prior": averaging.prior,
         "model_prior": averaging.model_prior,
         "method": "search" if averaging.survey.convergence else "enumeration",

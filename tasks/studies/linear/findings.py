@@ -22,7 +22,7 @@ def linear_findings(
     table: StudyTable, fit: LinearFit, validation: Validation, predictions: Predictions | None = None
 ) -> Findings:
     regression = fit.regression
-    names = labels(table.rows, name_columns(table.rows, regression.design.predictors.columns), table.lines)
+    names = labels(table.rows, name_columns(table.rows, regression.columns), table.lines)
     correlations = lone_correlations(fit.products, regression.terms)
     study = LinearStudy(table, names, fit, fit.estimates(), term_table(fit), correlations, diagnose(fit), validation)
     attachments: dict[str, Attachment] = {"coefficients.csv": study.estimates}

@@ -66,7 +66,7 @@ def predict_file(
         predictions = predict(regression.design.matrix(usable))
     places = (note.is_null().cum_sum().cast(pl.Int64) - 1).set(note.is_not_null(), None)
     results = predictions.select(pl.all().gather(places)).with_columns(note=note)
-    names = labels(new.rows, name_columns(new.rows, regression.design.predictors.columns), new.lines)
+    names = labels(new.rows, name_columns(new.rows, regression.columns), new.lines)
     return Predictions(new.name, names, results, side_by_side(raw.cells, results))
 
 
