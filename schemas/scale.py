@@ -74,12 +74,15 @@ class Scale:
         label = rating.strip().lower() if isinstance(rating, str) else f"{rating:g}"
         known = [known.lower() for known in self.labels]
         if label not in known:
-            raise InputError(f"'{rating}' is not on the scale {listing(self.labels, 12)}. Use one of its levels.")
+            raise InputError(f"'{label}' is not on the scale {listing(self.labels, 12)}. Use one of its levels.")
         return known.index(label)
 
     def with_thresholds(self, good: float | str | None, bad: float | str | None) -> Self:
-        lowest_good = self.lowest_good if good is None else self.level_of(good)
-        highest_bad = self.highest_bad if bad is None else self.level_of(bad)
+        try:
+            lowest_good = self.lowest_good if good is None else self.level_of(good)
+            highest_bad = self.highest_bad if bad is None else self.level_of(bad)
+        except InputError as error:
+            raise InputError(f"In palate.toml, good and bad must be ratings of this log: {error}") from None
         if highest_bad >= lowest_good:
             raise InputError(
                 f"In palate.toml, bad ({self.labels[highest_bad]}) must lie below good ({self.labels[lowest_good]})."

@@ -27,7 +27,7 @@ SELECT
         ) THEN 0
     END::DOUBLE AS owned,
     CASE WHEN (SELECT count(*) > count(id) FROM fields) THEN
-        lower(replace(title, '’', '''')) || CASE
+        lower(translate(title, '’‘–—“”', '''''--""')) || CASE
             WHEN year IS NULL THEN coalesce(' (' || lower(directors) || ')', '')
             WHEN title LIKE '%(' || try_cast(year AS INTEGER) || ')' THEN ''
             ELSE coalesce(' (' || try_cast(year AS INTEGER) || ')', '')

@@ -7,7 +7,13 @@ FROM named AS wish
 JOIN named AS past USING (name)
 WHERE past.seen AND NOT wish.seen
     AND coalesce(wish.issuer <> past.issuer, true)
-    AND coalesce(wish.imdb_id = past.imdb_id, wish.year = past.year, lower(wish.director) = lower(past.director), true)
+    AND coalesce(
+        wish.imdb_id = past.imdb_id,
+        -- Two services may date one film a year apart.
+        abs(wish.year - past.year) <= coalesce(wish.issuer <> past.issuer, false)::INTEGER,
+        lower(wish.director) = lower(past.director),
+        true
+    )
 UNION
 SELECT wish.position, 'already seen'
 FROM entries AS wish

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from palate.schemas.log import RATING_COLUMNS, Audit
+from palate.schemas.log import RATING_COLUMNS, TITLE_COLUMNS, Audit
+from palate.tasks.logs.extras import unmarked_extras
 
 MOST_MISSING = 0.5
 # An old catalog lacks the newer half of a log, and is still all that such a log has to learn from.
@@ -37,10 +38,11 @@ def audit_rows(
     described = [column for column in ratings.drop("id", "imdb_id", "title", "level") if _missing_share(column) < 1]
     columns = pl.DataFrame([_describe(column, usable) for column in described], infer_schema_length=None)
     compared = [column.name for column in described if column.dtype.is_numeric()]
-    samples = pl.concat(
-        part.select(pl.lit(name).alias("sample"), pl.len().alias("rows"), pl.col(compared).mean())
-        for name, part in (("All rows read", read), ("Rows modelled", ratings))
-    )
+    everything = read.select(*TITLE_COLUMNS, *RATING_COLUMNS, unmarked_extras())
+    samples = pl.DataFrame(
+        {column: part[column].mean() for column in compared} | {"sample": name, "rows": len(part)}
+        for name, part in (("All rows read", everything), ("Rows modelled", ratings))
+    ).select("sample", "rows", pl.exclude("sample", "rows"))
     files = tuple(rows["file"].unique(maintain_order=True))
     return Audit(
         files, len(read), len(ratings), set_aside, watchlist_set_aside, columns, samples, tuple(notes), unmatched

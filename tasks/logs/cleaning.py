@@ -1,24 +1,21 @@
 """From one file's text to typed rows under the common names."""
 
-import re
 from dataclasses import dataclass
 
 import polars as pl
 
 from palate.schemas.errors import InputError, listing
-from palate.schemas.log import RATING_COLUMNS
 from palate.schemas.settings.logs import LogSettings
 from palate.tasks.logs.columns import FIELDS, find_columns
 from palate.tasks.logs.dating import read_dates
+from palate.tasks.logs.extras import extra_columns
 from palate.tasks.sources.known import recognise
-from palate.tasks.sources.own import may_predict
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.sources.values import (
     MISSING,
     by_distinct,
     is_gap,
     parse_numbers,
-    plain_name,
     tidy_text,
     uses_decimal_comma,
 )
@@ -26,12 +23,6 @@ from palate.tasks.sources.vocabulary import genre_lists, kind_names
 
 COUNTS = ("year", "votes", "runtime", "budget", "box_office")
 NUMBERS = (*COUNTS, "crowd_rating", "director_affinity")
-# What is known about a row while it is sorted, and is no part of the log.
-BOOKKEEPING = (
-    *("file", "line", "in_log", "position", "reason", "rating_text"),
-    *("source", "firm_id", "seen", "secondary", "shelf", "highest_crowd_rating"),
-)
-RESERVED = {*FIELDS, *RATING_COLUMNS, *BOOKKEEPING, "imdb_id"}
 
 
 @dataclass(frozen=True)
@@ -50,7 +41,7 @@ def clean_file(table: RawTable, settings: LogSettings, *, in_log: bool) -> Clean
     dates, notes = read_dates(table, text, columns, settings.date_order)
     notes += [note for parsed in numbers if (note := _unreadable(table, text[parsed.name], parsed))]
     if source.is_own_table:
-        text = text.with_columns(_extras(table, columns))
+        text = text.with_columns(extra_columns(table, columns))
     if source.is_own_table and in_log:
         absent = [name for field, name in settings.columns.items() if field not in columns]
         notes += [f"palate.toml names the column '{name}', which {table.name} lacks." for name in absent]
@@ -92,16 +83,17 @@ def _tidy(field: str, column: pl.Series) -> pl.Series:
         return tidy_text(column)
     if field in NUMBERS and column.cast(pl.Float64, strict=False).count() == column.count():
         return column
-    if field in ("id", "directors"):
+    if field == "id":
+        return _plain_ids(tidy_text(column).replace(MISSING, None))
+    if field == "directors":
         return tidy_text(column).replace(MISSING, None)
     return by_distinct(column, lambda distinct: tidy_text(distinct).replace(MISSING, None))
 
 
-def _extras(table: RawTable, columns: dict[str, list[pl.Series]]) -> list[pl.Series]:
-    taken = {column.name for found in columns.values() for column in found}
-    # A formula can't name a column that starts with a digit.
-    free = {re.sub(r"^(?=\d)", "x", plain_name(each.name)): each for each in table.cells if each.name not in taken}
-    return [column.alias(name) for name, column in free.items() if name not in RESERVED and may_predict(name)]
+def _plain_ids(ids: pl.Series) -> pl.Series:
+    """A spreadsheet takes an id for a number, and writes `8717.0` or `9,780,802,148,050`."""
+    formatted = ids.str.contains(r"^(\d+[.,]0|\d{1,3}([., ]\d{3})+([.,]0)?)$").fill_null(False)
+    return ids.str.replace_all(r"[.,]0$|[., ]", "").zip_with(formatted, ids) if formatted.any() else ids
 
 
 def _unreadable(table: RawTable, text: pl.Series, parsed: pl.Series) -> str:

@@ -34,7 +34,9 @@ def _without_false_ids(rows: pl.DataFrame) -> pl.DataFrame:
 def superseded(rows: pl.DataFrame) -> pl.DataFrame:
     """The position and reason of each row that another row about the same title outranks."""
     entries = rows.select(
-        *("position", "id", "imdb_id", "title", "original_title", "year", "rated_on", "secondary", "in_log"),
+        *("position", "id", "imdb_id", "title", "original_title", "rated_on", "secondary", "in_log"),
+        # Editions of a book differ in year, so there the author decides.
+        year=pl.when(pl.col("shelf").is_null()).then("year"),
         director=pl.col("directors").list.first(),
         # Ids can only be compared where one service gave them.
         issuer=pl.when("firm_id").then(

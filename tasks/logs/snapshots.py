@@ -37,8 +37,11 @@ def store_raw_table(database: Database, table: RawTable) -> None:
         [table.file_hash, table.name, table.cells.columns, _now()],
     )
     if added.fetchone():
-        database.register("incoming", table.cells.select(line=table.lines, cells=pl.concat_list(pl.all())))
-        database.execute("INSERT INTO raw_rows SELECT ?, line, cells FROM incoming", [table.file_hash])
+        cells = {f"cell_{place}": column for place, column in enumerate(table.cells)}
+        database.register("incoming", pl.DataFrame({"line": table.lines, **cells}))
+        database.execute(
+            "INSERT INTO raw_rows SELECT ?, line, list_value(*COLUMNS('cell_')) FROM incoming", [table.file_hash]
+        )
 
 
 def stored_export(home: Home, profile: Profile) -> Export | None:

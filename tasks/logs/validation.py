@@ -13,20 +13,18 @@ from palate.schemas.settings import Settings
 from palate.schemas.settings.logs import LogSettings
 from palate.tasks.catalog.enrichment import enrich
 from palate.tasks.logs.audit import audit_rows, usable_columns
-from palate.tasks.logs.cleaning import RESERVED, clean_file, missing_column
-from palate.tasks.logs.columns import find_columns
+from palate.tasks.logs.entries import read_entries
 from palate.tasks.logs.exports import Export
-from palate.tasks.logs.identity import superseded, typed_entries
+from palate.tasks.logs.extras import unmarked_extras
+from palate.tasks.logs.identity import superseded
 from palate.tasks.logs.levels import read_levels, usual_scale, without_gaps
-from palate.tasks.sources.values import infer_types
 
 _RATED = pl.col("rating_text").is_not_null()
-_LONGEST_CATEGORY = 60
 
 
 def validate_export(export: Export, person: str, settings: Settings, catalog: str = "") -> Log:
     own, source, profile = settings.log_of(person), export.source, Profile(person, export.source.name)
-    rows, notes = _entries(export, own)
+    rows, notes = read_entries(export, own)
     rows, scale, scale_notes = _with_levels(rows, export, own)
     rows = _with_reasons(rows.with_columns(reason=pl.lit(None, pl.String)), _faults(rows, scale))
     enriched = enrich(rows, source, catalog, own.catalog)
@@ -37,11 +35,10 @@ def validate_export(export: Export, person: str, settings: Settings, catalog: st
     is_rating = counts & _RATED & pl.col("in_log")
     is_watched = counts & ~is_rating & (_RATED | pl.col("seen"))
     is_listed = counts & ~_RATED & ~pl.col("seen") & ~(pl.col("in_log") & bool(export.watchlists))
-    extras = [name for name in rows.columns if name not in RESERVED]
-    ratings = rows.filter(is_rating).select(*TITLE_COLUMNS, *RATING_COLUMNS, *extras, "imdb_id")
+    ratings = rows.filter(is_rating).select(*TITLE_COLUMNS, *RATING_COLUMNS, unmarked_extras(), "imdb_id")
     if ratings.is_empty():
         raise _no_ratings(export, rows)
-    watchlist = rows.filter(is_listed).select(*TITLE_COLUMNS, *extras, "imdb_id")
+    watchlist = rows.filter(is_listed).select(*TITLE_COLUMNS, unmarked_extras(), "imdb_id")
     watched = rows.filter(is_watched).select("id", "title", "year")
     usable = usable_columns(ratings, enriched.columns)
     match_notes, unmatched = enriched.account(ratings, watchlist)
@@ -61,20 +58,6 @@ def validate_export(export: Export, person: str, settings: Settings, catalog: st
         unseen,
         watched,
     )
-
-
-def _entries(export: Export, settings: LogSettings) -> tuple[pl.DataFrame, list[str]]:
-    files = [clean_file(table, settings, in_log=True) for table in export.logs]
-    if not any("rating" in find_columns(table, settings) for table in export.logs):
-        raise missing_column(export.logs[0], "rating")
-    files += [clean_file(table, settings, in_log=False) for table in export.watchlists]
-    rows = pl.concat([file.rows for file in files], how="diagonal").with_row_index("position")
-    extras = infer_types(rows.drop(RESERVED, strict=False))
-    # Prose is no predictor, and is nobody else's business.
-    prose = [
-        each.name for each in extras if each.dtype == pl.String and (each.str.len_chars() > _LONGEST_CATEGORY).any()
-    ]
-    return typed_entries(rows.with_columns(extras).drop(prose)), [note for file in files for note in file.notes]
 
 
 def _with_levels(rows: pl.DataFrame, export: Export, settings: LogSettings) -> tuple[pl.DataFrame, Scale, list[str]]:

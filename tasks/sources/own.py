@@ -1,21 +1,13 @@
 """A person's own table. A column that is no common field becomes a predictor."""
 
-import re
 from dataclasses import replace
 
 import polars as pl
 
 from palate.schemas.log import BOOKS, FILMS
 from palate.tasks.sources.books import series_in_title
-from palate.tasks.sources.header import is_unnamed
 from palate.tasks.sources.source import Source
-
-_PRIVATE = re.compile(r"(^|_)(reviews?|notes?|comments?|thoughts|remarks?|description|spoiler)(_text)?$")
-
-
-def may_predict(column: str) -> bool:
-    """Not what a person wrote for themselves, and not a column of row numbers."""
-    return bool(column) and not _PRIVATE.search(column) and not is_unnamed(column)
+from palate.tasks.sources.values import one_spelling
 
 
 def _adapt(fields: pl.DataFrame) -> pl.DataFrame:
@@ -23,8 +15,17 @@ def _adapt(fields: pl.DataFrame) -> pl.DataFrame:
         id=pl.coalesce(pl.col("id").str.extract(r"imdb\.com/.*title/(tt\d+)"), "id"),
         year=pl.coalesce(pl.col("year").str.extract(r"\b(\d{4})\b"), "year", _year_in_title()),
         runtime=_minutes(pl.col("runtime")),
-        series=pl.coalesce("series", series_in_title()),
+        series=pl.coalesce(one_spelling(fields["series"]), series_in_title()),
+        directors=_first_name_first(one_spelling(fields["directors"])),
+        countries=one_spelling(fields["countries"]),
     )
+
+
+def _first_name_first(names: pl.Series) -> pl.Series:
+    """A column of `Varda, Agnès` names one person to a row, not two."""
+    if names.str.contains(r"^[^\s,]+, [^\s,]+$").sum() <= names.count() / 2:
+        return names
+    return names.str.replace(r"^([^,;]+), ([^,;]+)$", "$2 $1")
 
 
 def _year_in_title() -> pl.Expr:

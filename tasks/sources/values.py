@@ -16,6 +16,7 @@ _DECIMAL_COMMA = r"^[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|\d{1,3}(\.\d{3})+,
 _GROUPED_BY_POINTS = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$"
 _GROUPED_BY_COMMAS = r"^[-+]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?$"
 _GLANCE = 200
+_FEW_CATEGORIES = 50
 
 
 def plain_name(column: str) -> str:
@@ -82,8 +83,32 @@ def infer_type(text: pl.Series, *, decimal_comma: bool = False) -> pl.Series:
         numbers = parse_numbers(part, decimal_comma=decimal_comma)
         if not is_gap(part.filter(numbers.is_null())).all():
             words = tidy_text(text)
-            return words.set(words.is_in(MISSING).fill_null(False), None)
+            return _without_slips(words.replace(MISSING, None))
     return numbers
+
+
+def _without_slips(words: pl.Series) -> pl.Series:
+    """Among a few categories, a rare `CALM` is the common `Calm`. Names and codes (`Aa`, `AA`) stay apart."""
+    if words.head(_GLANCE).n_unique() > _FEW_CATEGORIES or words.n_unique() > _FEW_CATEGORIES:
+        return words
+    spellings = _spellings(words)
+    is_word = (pl.col("key").str.len_chars() > 2) | (pl.col("key") == "no")
+    slips = spellings.filter(is_word, pl.col("count") * 3 <= pl.col("usual_count"))
+    return words.replace(slips["written"], slips["usual"]) if len(slips) else words
+
+
+def one_spelling(words: pl.Series) -> pl.Series:
+    """Each text as it is most often written, whatever its letter case."""
+    others = _spellings(words).filter(pl.col("written") != pl.col("usual"))
+    return words.replace(others["written"], others["usual"]) if len(others) else words
+
+
+def _spellings(words: pl.Series) -> pl.DataFrame:
+    counts = words.alias("written").drop_nulls().value_counts().sort("count", "written", descending=[True, False])
+    key = pl.col("written").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    return counts.with_columns(key=key).with_columns(
+        usual=pl.col("written").first().over("key"), usual_count=pl.col("count").first().over("key")
+    )
 
 
 def uses_decimal_comma(cells: pl.DataFrame) -> bool:
