@@ -1,6 +1,7 @@
 """Results in the terminal."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.table import Table
@@ -22,8 +23,19 @@ def show_table(title: str, rows: "pl.DataFrame") -> None:
     Console(markup=False, highlight=False, emoji=False).print(table)
 
 
+def show_odds(pick: Mapping[str, Any]) -> None:
+    """One row of picks.csv, with a bar for each rating."""
+    name = f"{pick['title']} ({pick['year']})" if pick["year"] else pick["title"]
+    print(f"{_cell('title', name)}: {chance(pick['p_good'])} good, {chance(pick['p_bad'])} bad\n")
+    levels = {key[2:]: p for key, p in pick.items() if key.startswith("p_") and key not in ("p_good", "p_bad")}
+    for label, p in reversed(levels.items()):
+        print(f"{label:>{max(map(len, levels)) + 1}} {chance(p):>4} {'█' * round(60 * p)}")
+    for reason in pick.get("reasons") or ():
+        print(f"  {_cell('reason', reason)}")
+
+
 def _cell(column: str, value: object) -> str:
-    text = chance(value) if column.startswith("p_") and isinstance(value, float) else format_cell(value)
+    text = format_cell(value, "chance" if column.startswith("p_") and isinstance(value, float) else "")
     # A title must not be able to steer the terminal.
     return "".join(character if character.isprintable() else " " for character in text)
 

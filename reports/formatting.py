@@ -10,6 +10,8 @@ def format_cell(value: object, specification: str = "") -> str:
         return "yes" if value else "no"
     if isinstance(value, list):
         return ", ".join(map(str, value))
+    if specification == "chance" and isinstance(value, float):
+        return chance(value)
     if specification or not isinstance(value, float):
         return format(value, specification)
     if abs(value) >= 1000:

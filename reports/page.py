@@ -34,7 +34,7 @@ class Facts:
 class Table:
     rows: pl.DataFrame  # its column names are the headings
     caption: str = ""
-    formats: Mapping[str, str] = field(default_factory=dict)  # format specifications, such as ".0%"
+    formats: Mapping[str, str] = field(default_factory=dict)  # format specifications, such as ".2f", or "chance"
     most: int = 200
 
 

@@ -9,6 +9,7 @@ def audit_section(log: Log) -> Section:
     audit = log.audit
     counts = {"read": audit.read, "used": audit.used, "set_aside": len(audit.set_aside)}
     left_out = audit.watchlist_set_aside.rename(str.capitalize)
+    unmatched = audit.unmatched.rename(str.capitalize)
     columns = Table(
         audit.columns.rename(str.capitalize), "A column that is mostly missing is left out.", {"Missing": ".0%"}
     )
@@ -19,6 +20,7 @@ def audit_section(log: Log) -> Section:
             *map(Note, audit.notes),
             *row_accounts(counts, audit.set_aside),
             Details(f"Watchlist rows left out ({len(left_out):,})", [Table(left_out)]) if len(left_out) else None,
+            Details(f"Not in the catalog ({len(unmatched):,})", [Table(unmatched)]) if len(unmatched) else None,
             Details(
                 "Columns and averages", [columns, Table(audit.samples, "Means, before and after setting rows aside.")]
             ),

@@ -1,0 +1,115 @@
+"""Ranks what nobody in a group has seen by the chance that all of them like it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from palate.schemas.errors import InputError, listing
+from palate.schemas.home import Home
+from palate.schemas.log import TITLE_COLUMNS
+from palate.sql import statement
+from palate.tasks.catalog.crowd import conversion
+from palate.tasks.results.reading import Stored, find_stored, stored_profiles
+from palate.tasks.store import fetch, scratch_database
+
+_DESCRIPTION = ("kind", "genres", "directors", "runtime")
+_PERSONAL = ("owned", "director_affinity")
+
+
+@dataclass(frozen=True)
+class GroupPicks:
+    names: tuple[str, ...]
+    # id, title, year, p_all_good, p_any_bad, p_good_<name> and p_bad_<name> for each member, and a description
+    picks: pl.DataFrame
+
+
+def gather_group(home: Home, names: Sequence[str]) -> list[Stored]:
+    """The named profiles or, with no names, everyone's latest for films."""
+    wanted = names or [each.person for each in stored_profiles(home) if each.verb == "watch" and each.person != "demo"]
+    verb = find_stored(home, wanted[-1] if wanted else "").verb if names else "watch"
+    members = list({each.slug: each for each in (find_stored(home, name, verb) for name in wanted)}.values())
+    if len(members) < 2:
+        raise InputError("A group takes two profiles or more. Add one with `palate run FILE --profile NAME`.")
+    if len({member.verb for member in members}) > 1:
+        raise InputError(
+            f"{listing(member.slug for member in members)} mix films and books. Name profiles of one kind."
+        )
+    return members
+
+
+def rank_for_group(members: Sequence[Stored], *, beyond: bool = False) -> GroupPicks:
+    """From all their watchlists; from the catalog's titles too with `beyond`, or if the lists leave nothing."""
+    known = _known_titles(members)
+    fresh = pl.concat(part.select(*TITLE_COLUMNS, "shared_id", "_standing", "_member") for part in known).filter(
+        pl.col("shared_id").is_in(pl.concat(part.filter("seen")["shared_id"] for part in known).implode()).not_()
+    )
+    listed = fresh.filter(_standing="listed")
+    pool = fresh.filter(pl.col("_standing") != "seen") if beyond or listed.is_empty() else listed
+    if pool.is_empty():
+        raise InputError("Someone in the group has seen everything on its watchlists. Add a watchlist or a catalog.")
+    # Of several members' rows for a title, the one that says most.
+    blanks = pl.sum_horizontal(pl.col(*TITLE_COLUMNS).is_null())
+    pool = pool.sort(blanks, maintain_order=True).unique("shared_id", keep="first", maintain_order=True)
+
+    persons = [member.person.lower() for member in members]
+    names = tuple(
+        member.slug if persons.count(person) > 1 else person for member, person in zip(members, persons, strict=True)
+    )
+    picks = pool.select("shared_id", "id", "title", "year", *_DESCRIPTION)
+    for place, name in enumerate(names):
+        odds = _odds_of(place, members, known, pool).rename({"p_good": f"p_good_{name}", "p_bad": f"p_bad_{name}"})
+        picks = picks.join(odds, on="shared_id", maintain_order="left")
+    good, bad = ([f"p_{side}_{name}" for name in names] for side in ("good", "bad"))
+    # Each person's forecast already holds what is known of the title; what is left is taken as independent.
+    together = {
+        "p_all_good": picks.select(good).to_numpy().prod(axis=1),
+        "p_any_bad": 1 - (1 - picks.select(bad).to_numpy()).prod(axis=1),
+    }
+    ranked = picks.with_columns(**together).sort("p_all_good", descending=True, maintain_order=True)
+    return GroupPicks(names, ranked.select("id", "title", "year", *together, *good, *bad, *_DESCRIPTION))
+
+
+def shortlist(picks: pl.DataFrame) -> pl.DataFrame:
+    """The columns to decide by: the chance that all like a title, and each person's risk."""
+    return picks.select("title", "year", "p_all_good", pl.selectors.starts_with("p_bad_"))
+
+
+def _known_titles(members: Sequence[Stored]) -> list[pl.DataFrame]:
+    tables = [member.table("titles").with_columns(_member=place) for place, member in enumerate(members)]
+    identities = pl.concat(
+        table.select("imdb_id", "title", "original_title", "year", "_standing", "_member") for table in tables
+    )
+    with scratch_database() as database:
+        database.register("titles", identities.with_row_index("place")).execute(statement("clean/title_key"))
+        shared = fetch(database, statement("results/group_titles"))
+    return [table.hstack(shared.filter(identities["_member"] == place)) for place, table in enumerate(tables)]
+
+
+def _odds_of(place: int, members: Sequence[Stored], known: Sequence[pl.DataFrame], pool: pl.DataFrame) -> pl.DataFrame:
+    """A member's stored odds where there are some, and their model's for the titles that only others know."""
+    member, own = members[place], known[place]
+    stored = pl.concat(member.table(name).select("id", "p_good", "p_bad") for name in ("picks", "discoveries"))
+    odds = (
+        own.select("id", "shared_id")
+        .join(stored, on="id", maintain_order="left")
+        .unique("shared_id", keep="first")
+        .drop("id")
+    )
+    missing = pool.join(odds, on="shared_id", how="anti").drop(_PERSONAL)
+    if missing.is_empty():
+        return odds
+    borrowed = pl.concat(
+        titles if members[lender].source == member.source == "imdb" else _on_scale_of(own, known[lender], titles)
+        for (lender,), titles in missing.partition_by("_member", as_dict=True).items()
+    )
+    scored = member.odds(borrowed).select("id", "p_good", "p_bad").unique("id")
+    return pl.concat([odds, borrowed.select("id", "shared_id").join(scored, on="id").drop("id")])
+
+
+def _on_scale_of(own: pl.DataFrame, lender: pl.DataFrame, titles: pl.DataFrame) -> pl.DataFrame:
+    """Two members' crowds may differ, such as IMDb's and MovieLens's. The titles that both know relate them."""
+    both = own.join(lender, on="shared_id", suffix="_lent")
+    return titles.with_columns(
+        conversion(both[name], both[f"{name}_lent"])(pl.col(name)).alias(name) for name in ("crowd_rating", "votes")
+    )

@@ -1,0 +1,54 @@
+"""What `palate picks` asks of the stored results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from palate.schemas.errors import InputError
+from palate.schemas.home import Home
+from palate.schemas.log import DEFAULT_PERSON
+from palate.tasks.results.reading import Stored, community_picks, find_stored
+from palate.tasks.results.wishes import Wishes
+
+
+@dataclass(frozen=True)
+class Answer:
+    heading: str
+    picks: pl.DataFrame
+    shown: pl.DataFrame  # the same rows, with the few columns that a terminal has room for
+
+
+def own_picks(home: Home, person: str, wishes: Wishes, *, avoid: bool, beyond: bool) -> Answer:
+    try:
+        stored = find_stored(home, person)
+    except InputError:
+        member = person or DEFAULT_PERSON
+        if (picks := community_picks(home, member)) is None:
+            raise
+        heading = f"For {member}, from the community"
+    else:
+        picks = _listed_or_beyond(stored, beyond)
+        heading = f"{'Probably skip' if avoid else f'{stored.verb.capitalize()} soon'} ({stored.slug})"
+    picks = wishes.narrow(picks.sort("p_bad", descending=True, maintain_order=True) if avoid else picks)
+    why = {"why": pl.col("reasons").list.first()} if "reasons" in picks.columns else {}
+    return Answer(heading, picks, picks.select("title", "year", "p_good", "p_bad", **why))
+
+
+def group_picks(home: Home, people: Sequence[str], wishes: Wishes, *, avoid: bool, beyond: bool) -> Answer:
+    from palate.tasks.results.group import gather_group, rank_for_group, shortlist
+
+    group = rank_for_group(gather_group(home, people), beyond=beyond)
+    picks = wishes.narrow(group.picks.sort("p_any_bad", descending=True, maintain_order=True) if avoid else group.picks)
+    return Answer(f"{'Probably skip' if avoid else 'Movie night'} ({', '.join(group.names)})", picks, shortlist(picks))
+
+
+def _listed_or_beyond(stored: Stored, beyond: bool) -> pl.DataFrame:
+    listed = None if beyond else stored.table("picks")
+    picks = listed if listed is not None and len(listed) else stored.table("discoveries")
+    if picks.is_empty():
+        lacking = "no catalog, so there are no picks beyond the list" if beyond else "no watchlist to rank"
+        raise InputError(
+            f"{stored.slug} has {lacking}. Run again with {'--catalog PATH' if beyond else '--watchlist FILE'}."
+        )
+    return picks

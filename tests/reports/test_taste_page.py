@@ -1,0 +1,68 @@
+"""The main report in a browser, on generated logs."""
+
+import polars as pl
+import pytest
+
+from palate.tasks.logs.generated import generated_tables
+from palate.tasks.publishing import publish
+from palate.tasks.taste.findings import taste_findings
+from support.pages import open_report
+from support.tastes import fitted
+
+AWKWARD_TITLES = ["1917", "NA", "=1+1", "</script><script>alert('x')</script>", 'It\'s "quoted" & <b>bold</b>']
+
+
+def published(folder, ratings, watchlist=None):
+    taste, evaluations = fitted(folder, ratings, watchlist)
+    publish(taste_findings(taste, evaluations), folder)
+    return taste, folder / "report.html"
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    ratings, watchlist = generated_tables(300, 80)
+    watchlist = watchlist.with_columns(watchlist["Title"].scatter(range(len(AWKWARD_TITLES)), AWKWARD_TITLES))
+    return published(tmp_path_factory.mktemp("report"), ratings, watchlist)
+
+
+def titles(page, ranking):
+    return page.locator(f"#{ranking} li b").all_text_contents()
+
+
+def test_it_opens_with_the_two_lists(report, browser):
+    taste, path = report
+    page = open_report(browser, path)
+    assert page.locator("h2").all_text_contents()[:3] == ["Watch soon", "Probably skip", "What drives your ratings"]
+    assert titles(page, "soon") == taste.picks["title"].head(10).to_list()
+    assert titles(page, "skip") == taste.picks.sort("p_bad", descending=True)["title"].head(10).to_list()
+    assert page.inner_text("main").count("not causes") == 1
+
+
+def test_the_lists_can_be_filtered_sorted_and_searched(report, browser):
+    taste, path = report
+    page = open_report(browser, path, width=1100)
+    for name, value in {"genre": "Drama", "decade": "2010", "runtime": "120", "sort": "title"}.items():
+        page.select_option(f"#skip [name={name}]", value)
+    wanted = taste.picks.filter(
+        pl.col("genres").list.contains("Drama"), pl.col("year") >= 2010, pl.col("runtime") <= 120
+    )
+    assert titles(page, "skip") == sorted(wanted["title"]) != []
+    page.click("#soon button")
+    assert len(titles(page, "soon")) == 35
+    for title in AWKWARD_TITLES:
+        page.fill("#soon [name=search]", title)
+        assert title in titles(page, "soon")
+
+
+def test_without_a_watchlist_it_shows_surprises_and_says_how_to_add_one(tmp_path, request):
+    _, path = published(tmp_path, generated_tables(60, 0)[0])
+    text = open_report(request.getfixturevalue("browser"), path).inner_text("main")
+    assert "--watchlist" in text
+    assert "Biggest surprises" in text
+
+
+@pytest.mark.parametrize("ratings", [[8] * 30, [3, 9]])
+def test_a_log_that_says_little_still_gets_a_whole_page(tmp_path, request, ratings):
+    table = pl.DataFrame({"title": [f"Film {number}" for number in range(len(ratings))], "rating": ratings})
+    _, path = published(tmp_path, table, pl.DataFrame({"title": ["Another"], "year": 2001}))
+    assert titles(open_report(request.getfixturevalue("browser"), path), "soon") == ["Another"]

@@ -1,0 +1,25 @@
+"""Fitted tastes without Prefect or MLflow, for tests of what comes after the fit."""
+
+from palate.flows import fitting
+from palate.schemas.settings import Settings
+from palate.tasks.logs.exports import read_export
+from palate.tasks.logs.validation import validate_export
+from palate.tasks.results.storing import store_results
+from palate.tasks.taste.findings import taste_results
+
+
+def fitted(folder, ratings, watchlist=None, person="me", catalog=""):
+    """The taste and the evaluations for two tables, written as CSV files."""
+    paths = [folder / f"{person}-{name}.csv" for name in ("ratings", "watchlist")]
+    ratings.write_csv(paths[0])
+    if watchlist is not None:
+        watchlist.write_csv(paths[1])
+    export = read_export([str(paths[0])], "" if watchlist is None else str(paths[1]))
+    return fitting.fit_taste(validate_export(export, person, Settings(), catalog), Settings())
+
+
+def stored(home, *arguments, **options):
+    """The same, stored in the home as a run would store it."""
+    taste, evaluations = fitted(home.root, *arguments, **options)
+    store_results(home, taste.log.profile.slug, taste_results(taste, evaluations))
+    return taste
