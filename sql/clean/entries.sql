@@ -15,7 +15,7 @@ CREATE OR REPLACE TEMP MACRO names(text) AS
 SELECT
     position,
     -- A year past any integer stays impossible, rather than turning into a missing one.
-    CASE WHEN year IS NOT NULL THEN coalesce(try_cast(year AS INTEGER), 99999) END AS year,
+    CASE WHEN year IS NOT NULL THEN least(greatest(year, -99999), 99999)::INTEGER END AS year,
     names(directors) AS directors,
     names(countries) AS countries,
     CASE

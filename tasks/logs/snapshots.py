@@ -36,7 +36,7 @@ def store_raw_table(database: Database, table: RawTable) -> None:
         "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?) RETURNING file_hash",
         [table.file_hash, table.name, table.cells.columns, _now()],
     )
-    if added.fetchone():
+    if added.fetchall():
         cells = {f"cell_{place}": column for place, column in enumerate(table.cells)}
         database.register("incoming", pl.DataFrame({"line": table.lines, **cells}))
         database.execute(
@@ -55,7 +55,7 @@ def stored_export(home: Home, profile: Profile) -> Export | None:
 
 def _newest(database: Database, profile: Profile, columns: str) -> tuple[list[str] | str, ...] | None:
     query = f"SELECT {columns} FROM current_snapshots WHERE lower(person) = lower(?) AND source = ?"
-    return database.execute(query, [profile.person, profile.source]).fetchone()
+    return next(iter(database.execute(query, [profile.person, profile.source]).fetchall()), None)
 
 
 def _raw_table(database: Database, file_hash: str) -> RawTable:

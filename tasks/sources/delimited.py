@@ -47,12 +47,11 @@ def read_delimited(name: str, content: bytes) -> tuple[pl.DataFrame, pl.Series]:
 
 
 def _as_utf8(name: str, content: bytes) -> bytes:
-    # The tiny chunk stops the library from judging how the text looks: the first encoding that fits every byte wins.
+    # With no chunk to judge the look of, the library takes the first of these encodings that fits every byte.
     match = from_bytes(
         content,
         steps=1,
-        chunk_size=4,
-        threshold=9,
+        chunk_size=0,
         cp_isolation=["utf_8", "utf_16", "cp1252"],
         preemptive_behaviour=False,
     ).best()

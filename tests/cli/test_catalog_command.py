@@ -1,0 +1,59 @@
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from palate.tasks.catalog.lookup import find_title
+from support.catalogs import TITLES, write_imdb_datasets
+from support.exports import load, write
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def datasets(tmp_path):
+    many = [(number, "movie", f"Filler {number**3}", None, 2000, 5, 5) for number in range(100, 30_000)]
+    return write_imdb_datasets(tmp_path / "served", TITLES + many)
+
+
+@pytest.fixture
+def address(datasets, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=datasets)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_downloaded_catalog_serves_every_later_run(palate, home, address, tmp_path):
+    finished = palate("catalog", "--from", address)
+    assert (finished.code, "29,913 titles" in finished.out, "title.basics.tsv.gz" in finished.err) == (0, True, True)
+    assert [file.name for file in home.data.iterdir()] == ["catalog.duckdb"]
+    assert load(write(tmp_path, "own.csv", "title,rating\nAmélie,9\n")).ratings["crowd_rating"].to_list() == [8.3]
+
+
+@pytest.mark.parametrize(
+    ("harm", "cause"),
+    [
+        (lambda file: file.unlink(), "the server answered 404"),
+        (lambda file: file.write_bytes(file.read_bytes()[:-2000]), "can't be read"),
+        (lambda file: file.write_text("<html>Sign in</html>"), "can't be read"),
+    ],
+    ids=["absent", "cut short", "a web page"],
+)
+def test_a_failed_download_says_why_and_keeps_the_earlier_catalog(palate, home, datasets, address, harm, cause):
+    assert palate("catalog", "--from", datasets).code == 0
+    harm(datasets / "title.basics.tsv.gz")
+    finished = palate("catalog", "--from", address)
+    assert (finished.code, cause in finished.err) == (2, True)
+    assert find_title(home, "", "Amélie")["year"].to_list() == [2001]
+
+
+def test_a_folder_that_is_no_catalog_is_refused(palate, datasets, tmp_path):
+    assert "is no catalog" in palate("catalog", "--from", tmp_path).err
+    (datasets / "title.ratings.tsv.gz").unlink()
+    assert "lacks title.ratings.tsv.gz" in palate("catalog", "--from", datasets).err
