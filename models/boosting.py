@@ -1,0 +1,111 @@
+"""Gradient boosting of the ordered logit likelihood.
+
+The trees are symmetric: all nodes of a depth ask the same question. That restrains them on a few hundred ratings,
+and makes a depth one matrix product. Three ensembles grow side by side, each without a third of the rows; those
+rows say when to stop and calibrate the output, and a forecast is the mean of the three.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from palate.models.arrays import Flags, Floats, Ints
+from palate.models.folds import stratified_folds
+from palate.models.latent import LOGIT, Latent, Output, fit_output
+from palate.models.ordinal.fit import fit_ordinal
+from palate.models.ordinal.likelihood import row_terms
+
+ENSEMBLES = 3
+DEPTH = 4
+RATE = 0.15
+MOST_ROUNDS = 80
+PATIENCE = 8
+LEAF_PENALTY = 5.0
+QUANTILES = np.linspace(0, 1, 14)[1:-1]
+# Each tree sees a sample of the rows and of the questions.
+ROW_SHARE, MOST_ROWS, QUESTION_SHARE = 0.7, 3000, 0.4
+
+
+@dataclass(frozen=True)
+class BoostedFit:
+    slopes: Floats  # of the line that the trees start from
+    columns: Ints  # trees × depth: each question is whether this column
+    limits: Floats  # exceeds this limit
+    leaves: Floats  # trees × 2 ** depth
+    output: Output
+
+    def predict(self, x: Floats) -> Floats:
+        location = x[:, : len(self.slopes)] @ self.slopes
+        for columns, limits, leaves in zip(self.columns, self.limits, self.leaves, strict=True):
+            location += leaves[_leaf(x[:, columns] > limits)]
+        return self.output.probabilities(_latent(location))
+
+
+def fit_boosted(x: Floats, levels: Ints, level_count: int, linear: int, seed: int) -> tuple[BoostedFit, Floats]:
+    """The fit, and each row's probabilities by the ensemble that had not seen it.
+
+    The trees start from an ordered logit on the first `linear` columns, since they are poor at straight lines.
+    """
+    random = np.random.default_rng(seed)
+    line = fit_ordinal(x[:, :linear], levels, level_count, ridge=1, prior_rows=2)
+    columns, limits = _questions(x)
+    answers = np.ascontiguousarray((x[:, columns] > limits).T)
+    folds = stratified_folds(levels, ENSEMBLES, 1, seed)
+    held_out = x[:, :linear] @ line.coefficients
+    locations, trees = np.tile(held_out, (len(folds), 1)), []
+    blind = np.empty(len(levels), int)
+    for place, fold in enumerate(folds):
+        blind[fold.test] = place
+    best, best_round = -np.inf, 0
+    for done in range(MOST_ROUNDS + 1):
+        terms = row_terms(LOGIT, line.thresholds, np.tile(levels, len(folds)), locations.ravel())
+        unseen = blind, np.arange(len(levels))
+        if (score := terms.loglik.reshape(locations.shape)[unseen].sum()) > best:
+            best, best_round, held_out = score, done, locations[unseen]
+        if done in (best_round + PATIENCE, MOST_ROUNDS) or not len(columns):
+            break
+        curvature = terms.upper_upper + terms.lower_lower + 2 * terms.upper_lower
+        pulls = np.array([-terms.upper - terms.lower, curvature], np.float32).reshape(2, *locations.shape)
+        for place, fold in enumerate(folds):
+            rows, asked = _sample(random, fold.train, ROW_SHARE), _sample(random, np.arange(len(columns)), QUESTION_SHARE)
+            chosen, leaves = _grow(answers[asked].take(rows, axis=1), pulls[:, place, rows])
+            locations[place] += leaves[_leaf(answers[asked[chosen]].T)]
+            trees.append((asked[chosen], leaves / len(folds)))
+    trees = trees[: best_round * len(folds)]
+    questions = np.array([tree[0] for tree in trees], int).reshape(-1, DEPTH)
+    values = np.array([tree[1] for tree in trees], float).reshape(-1, 2**DEPTH)
+    output = fit_output(_latent(held_out), levels, level_count)
+    fit = BoostedFit(line.coefficients, columns[questions], limits[questions], values, output)
+    return fit, output.probabilities(_latent(held_out))
+
+
+def _questions(x: Floats) -> tuple[Ints, Floats]:
+    """The columns and limits that a tree may ask about."""
+    quantiles = np.quantile(x, [0, *QUANTILES], axis=0, method="lower")
+    useful = (np.diff(quantiles, axis=0, prepend=-np.inf) > 0) & (quantiles < x.max(axis=0))
+    return np.nonzero(useful)[1], quantiles[useful]
+
+
+def _sample(random: np.random.Generator, among: Ints, share: float) -> Ints:
+    return random.permutation(among)[: min(int(np.ceil(share * len(among))), MOST_ROWS)]
+
+
+def _grow(answers: Flags, pulls: Floats) -> tuple[list[int], Floats]:
+    """From questions × rows, and the rows' slopes and curvatures: one tree's questions and Newton steps."""
+    numbers, leaf, chosen = answers.T.astype(np.float32), np.zeros(answers.shape[1], int), []
+    for depth in range(DEPTH):
+        by_leaf = ((leaf == np.arange(2**depth)[:, None]) * pulls[:, None]).reshape(2 * 2**depth, -1)
+        yes = by_leaf @ numbers
+        sides = np.array([by_leaf.sum(axis=1)[:, None] - yes, yes]).reshape(2, 2, 2**depth, -1)
+        steps = sides[:, 0] / (sides[:, 1] + LEAF_PENALTY)
+        chosen.append(int((steps * sides[:, 0]).sum(axis=(0, 1)).argmax()))
+        leaf += answers[chosen[-1]] * 2**depth
+    return chosen, RATE * steps[..., chosen[-1]].ravel()
+
+
+def _leaf(answers: Flags) -> Ints:
+    return np.asarray(answers @ 2 ** np.arange(DEPTH))
+
+
+def _latent(location: Floats) -> Latent:
+    return Latent(location, np.zeros(len(location)), np.empty((len(location), 0)))

@@ -1,0 +1,102 @@
+"""Columns as arrays. Each encoder learns from the training rows alone."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from palate.models.arrays import Floats, Ints
+
+OUTLIER = 4  # standard deviations
+MOST_EXPERIENCE = 20
+# A day with this many ratings was spent entering old ones.
+BULK = 15
+# Picks are for the near future: this far beyond the last rating, where the whole log spans 1.
+AHEAD = 0.04
+
+
+@dataclass(frozen=True)
+class Number:
+    """Standardises. A missing value is average."""
+
+    logged: bool
+    centre: float
+    spread: float
+
+    @classmethod
+    def learn(cls, column: pl.Series, *, may_log: bool = False) -> Self:
+        values = column.to_numpy()[column.is_finite().fill_null(False).to_numpy()]
+        if not len(values):
+            return cls(False, 0, np.inf)
+        logged = bool(may_log and values.min() >= 0 and values.max() > 20 * (1 + np.quantile(values, 0.25)))
+        values = np.log1p(values) if logged else values
+        return cls(logged, values.mean(), values.std() if np.ptp(values) else np.inf)
+
+    def of(self, column: pl.Series) -> Floats:
+        values = np.log1p(column.to_numpy().clip(0)) if self.logged else column.to_numpy()
+        return np.asarray(np.nan_to_num((values - self.centre) / self.spread).clip(-OUTLIER, OUTLIER))
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The values of a column of lists, the commonest first."""
+
+    names: pl.Series
+    counts: Ints
+    weights: Floats  # of each name within a row, and last that of an unknown one
+
+    @classmethod
+    def learn(cls, column: pl.Series, *, favour_rare: bool = False) -> Self:
+        found = column.explode().drop_nulls().rename("name").value_counts().sort("count", "name", descending=True)
+        counts = found["count"].to_numpy().astype(int)
+        rarity = 1 + np.log((1 + len(column)) / (1 + np.append(counts, 1)))
+        return cls(found["name"], counts, rarity if favour_rare else np.ones(len(rarity)))
+
+    def of(self, column: pl.Series) -> sparse.csr_array:
+        """Rows × names. A row has length 1, counting the names that are not known."""
+        pairs = column.rename("name").to_frame().with_row_index("row").explode("name").drop_nulls()
+        rows, size = pairs["row"].to_numpy().astype(np.int32), len(self.names)
+        places = pairs["name"].cast(pl.Enum(self.names), strict=False).to_physical().cast(pl.Int32).fill_null(size)
+        weights = self.weights[places.to_numpy()]
+        weights = (weights / np.sqrt(np.bincount(rows, weights**2)[rows])).astype(np.float32)
+        return sparse.csr_array((weights, (rows, places.to_numpy())), shape=(len(column), size + 1))[:, :size]
+
+    def experience(self, members: sparse.csr_array, *, rated: bool) -> Floats:
+        """The log of how many other rated titles share a row's names."""
+        belongs = members > 0
+        others = belongs @ self.counts / belongs.sum(axis=1).clip(1) - rated
+        return np.asarray(np.log1p(others.clip(0, MOST_EXPERIENCE)))
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Time from 0 to 1, half by the calendar and half by activity, in which a day of bulk entry counts for little."""
+
+    days: Floats
+    counts: Ints
+    times: Floats
+
+    @classmethod
+    def learn(cls, dates: pl.Series) -> Self:
+        days, counts = np.unique(dates.drop_nulls().to_physical().to_numpy(), return_counts=True)
+        if not len(days):
+            return cls(np.zeros(1), np.zeros(1, int), np.ones(1))
+        activity = np.sqrt(counts).cumsum()
+        return cls(days, counts, (activity / activity[-1] + (days - days[0] + 1) / (np.ptp(days) + 1)) / 2)
+
+    def of(self, titles: pl.DataFrame) -> Floats:
+        """A title that is yet to be rated lies just ahead, and a rating without a date at the beginning."""
+        if "rated_on" not in titles.columns:
+            return np.full(len(titles), 1 + AHEAD)
+        days = titles["rated_on"].to_physical().fill_null(int(self.days[0])).to_numpy()
+        return np.asarray(np.interp(days, self.days, self.times))
+
+    def sittings(self, dates: pl.Series, fewest: int) -> sparse.csr_array:
+        """Rated rows × days, for the days with at least so many ratings."""
+        rows = dates.is_not_null().arg_true().to_numpy()
+        places = np.searchsorted(self.days, dates.drop_nulls().to_physical().to_numpy())
+        busy = self.counts[places] >= fewest
+        entries = np.ones(busy.sum(), np.float32), (rows[busy], places[busy])
+        return sparse.csr_array(entries, shape=(len(dates), len(self.days)))

@@ -1,0 +1,45 @@
+"""What all candidates have in common."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+
+from palate.models.arrays import Floats
+from palate.schemas.scale import Scale
+
+
+class Forecaster(Protocol):
+    """A fitted candidate. Titles that have no `rated_on` column are forecast for today."""
+
+    @property
+    def parameters(self) -> float:
+        """Their effective number."""
+
+    @property
+    def weights(self) -> Any:
+        """What it learned, as dataclasses of numbers and arrays."""
+
+    def predict(self, titles: pl.DataFrame) -> Floats:
+        """Titles × levels."""
+
+    def parts(self, titles: pl.DataFrame, scale: Scale) -> Mapping[str, Floats]:
+        """By topic, how many rating points it sets each title above the person's average one."""
+
+    def table(self, scale: Scale) -> pl.DataFrame:
+        """Its coefficients, or what stands for them."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    forecaster: Forecaster
+    # The training rows' probabilities, as far as possible without their own ratings. A stack weighs by these.
+    own_rows: Floats
+
+
+def points_per_logit(thresholds: Floats, scale: Scale, start: float, shifts: Floats) -> Floats:
+    """The mean slope of the expected rating on the way from the location `start` to each of `start + shifts`."""
+    way = start + shifts[:, None] * np.linspace(0.1, 0.9, 5)
+    return np.asarray((0.25 / np.cosh((thresholds - way[..., None]) / 2) ** 2).mean(axis=1) @ np.diff(scale.values))

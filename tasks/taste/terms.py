@@ -1,0 +1,131 @@
+"""What the pooled models are made of. A new effect is one trait, and one line in a table of terms."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+import numpy as np
+
+from palate.models.arrays import Floats
+from palate.models.pooled.kernels import Groups, Place, Slopes, Surface, Term, Trait, Traits, curve, on_grid
+from palate.tasks.taste.facts import MAIN_NUMBERS, OWN, Facts, family_of
+
+# Each term, with the share of the variance of ratings that it typically accounts for. A log's own shares are
+# learned from there. A term is left out where a log lacks one of its traits.
+ADDITIVE = {
+    "level": 1.0,
+    "crowd": 0.1,
+    "crowd curve": 0.015,
+    "year": 0.02,
+    "votes": 0.02,
+    "runtime": 0.02,
+    "gaps": 0.02,
+    "type": 0.025,
+    "genre": 0.02,
+    "country": 0.02,
+    "director": 0.05,
+    "series": 0.09,
+}
+SIMILARITY = {
+    "words": 0.03,
+    "translated": 0.005,
+    "experience": 0.005,
+    "era": 0.02,
+    "season of the year": 0.003,
+    "entered together": 0.02,
+    "entered near": 0.01,
+    "series × crowd": 0.01,
+    "series × release": 0.03,
+    "series × reach": 0.02,
+    "type × crowd": 0.01,
+    "type × make": 0.01,
+    "genre × crowd": 0.005,
+    "genre × genre": 0.01,
+    "genre × make": 0.01,
+    "numbers": 0.03,
+    "everything": 0.05,
+    "everything × crowd": 0.02,
+}
+TIME = {
+    "years": 0.03,
+    "weeks": 0.01,
+    "day": 0.03,
+    "bulk day": 0.05,
+    "day × crowd": 0.005,
+    "years × crowd": 0.005,
+    "years × type": 0.01,
+    "years × genre": 0.005,
+    "years × make": 0.015,
+    "years × everything": 0.075,
+}
+OWN_COLUMN = 0.02
+MOST_OWN_TERMS = 16
+# Before any rating is seen, people agree with the crowd about this much (a correlation).
+AGREEMENT = 0.45
+# Groups with up to so many members are multiplied as dense matrices.
+FEW = 48
+
+
+def list_terms(traits: Traits, *, additive: bool, dated: bool) -> list[Term]:
+    own = [name for name in traits if name.startswith(OWN)]
+    terms = [*_terms(ADDITIVE, "taste"), *(Term((name,), OWN_COLUMN) for name in own)]
+    if not additive:
+        terms += _terms(SIMILARITY, "taste")
+        terms += _terms(TIME, "taste", "time") if dated else []
+    return [term for term in terms if set(term.traits) <= set(traits)]
+
+
+def _terms(table: dict[str, float], *families: str) -> Iterable[Term]:
+    for name, typical in table.items():
+        yield Term(tuple(name.split(" × ")), typical, () if name in ("level", "crowd") else families)
+
+
+def traits_of(facts: Facts) -> dict[str, Trait]:
+    numbers, ones = facts.numbers, np.ones(len(facts.time))
+    traits: dict[str, Trait] = {"level": _slopes(ones), "experience": _slopes(facts.experience * 1.2 - 0.6)}
+    traits |= {name: curve(numbers[name]) for name in MAIN_NUMBERS[1:] if name in numbers}
+    traits |= {name: Groups(each.toarray() if each.shape[1] <= FEW else each) for name, each in facts.groups.items()}
+    if "crowd_rating" in numbers:
+        traits |= {"crowd": _slopes(numbers["crowd_rating"]), "crowd curve": curve(numbers["crowd_rating"])}
+    if "year" in numbers:
+        angle = 2 * np.pi * facts.release_day / 365.25
+        traits["season of the year"] = _slopes(*np.nan_to_num([np.cos(angle), np.sin(angle)]))
+        traits |= {"era": _place(numbers["year"]), "release": _place(facts.release_day / 300)}
+    if "votes" in numbers:
+        traits["reach"] = _place(3 * numbers["votes"])
+    if "translated" in numbers:
+        traits["translated"] = _slopes(numbers["translated"])
+    if facts.gaps.size:
+        traits["gaps"] = _slopes(facts.gaps)
+    if make := [numbers[name] for name in MAIN_NUMBERS[1:] if name in numbers]:
+        traits["make"] = _slopes(*np.divide(make, np.sqrt(3)))
+    if main := [numbers[name] for name in MAIN_NUMBERS if name in numbers]:
+        kinds = np.hstack([facts.flags("genre", FEW), facts.flags("type", FEW)])
+        traits["numbers"] = Surface(on_grid(*np.divide(main, np.sqrt(8))))
+        traits["everything"] = Place(on_grid(*np.divide(main, 3), kinds / 1.5))
+    traits |= {"entered together": _place(facts.imdb_number / 15), "entered near": _place(facts.imdb_number / 200)}
+    return traits | _own_traits(numbers) | time_traits(facts.time)
+
+
+def time_traits(time: Floats) -> dict[str, Trait]:
+    return {"years": _place(time / 0.4), "weeks": _place(time / 0.03)}
+
+
+def _own_traits(numbers: dict[str, Floats]) -> dict[str, Trait]:
+    own = sorted((name for name in numbers if name.startswith(OWN)), key=family_of)
+    families = {family: [numbers[name] for name in names] for family, names in groupby(own, family_of)}
+    if len(families) > MOST_OWN_TERMS:
+        families = {f"{OWN}columns": [numbers[name] for name in own]}
+    traits: dict[str, Trait] = {}
+    for family, columns in families.items():
+        scaled = np.column_stack(columns) / np.sqrt(len(columns))
+        traits[family] = _slopes(scaled)
+        traits[f"{family} (curve)"] = Surface(on_grid(scaled / np.sqrt(2)))
+    return traits
+
+
+def _slopes(*columns: Floats) -> Slopes:
+    return Slopes(np.column_stack(columns).astype(np.float32))
+
+
+def _place(values: Floats) -> Place:
+    return Place(values[:, None].astype(np.float32))
