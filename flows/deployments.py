@@ -8,6 +8,12 @@ FLOWS = {
     "demo": "palate.flows.taste:demo",
     "nightly": "palate.flows.refresh:refresh",
     "rollback": "palate.flows.rollback:rollback",
+    "movie-night": "palate.flows.movie_night:movie_night",
+    "linear": "palate.flows.linear:linear",
+    "average": "palate.flows.average:average",
+    "shrink": "palate.flows.shrink:shrink",
+    "race": "palate.flows.race:race",
+    "community": "palate.flows.community:community",
 }
 launch = launcher(FLOWS)
 

@@ -25,4 +25,9 @@ def refresh(accept: Accepted = []) -> list[str]:  # noqa: B006  (The run form ne
 
             with night.attempt(person):
                 take_in(night, person, arrivals)
+        if night.has_communities:
+            from palate.flows.community import refresh_communities
+
+            with night.attempt("communities"):
+                refresh_communities()
     return night.news

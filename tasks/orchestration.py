@@ -6,6 +6,8 @@ from typing import Any, ParamSpec, TypeVar
 from prefect import Flow, Task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
 from prefect.settings import temporary_settings
 from prefect.utilities.annotations import quote
 
@@ -32,7 +34,12 @@ class PalateFlow(Flow[P, R]):
             self.meanwhile(home)
         connection.await_server()
         with temporary_settings(connection.settings):
-            return super().__call__(*args, **kwargs)
+            try:
+                return super().__call__(*args, **kwargs)
+            finally:
+                # Left until exit, they might be sent to a server that has gone by then.
+                APILogWorker.drain_all()
+                EventsWorker.drain_all()
 
 
 def palate_flow(function: Callable[P, R]) -> Flow[P, R]:

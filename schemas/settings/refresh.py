@@ -8,7 +8,7 @@ from palate.schemas.settings.section import Section
 
 
 class RefreshSettings(Section):
-    cron: str = "0 3 * * *"
+    cron: str = Field(default="0 3 * * *", pattern=r"^\S+( +\S+){4}$")  # minute, hour, day, month, weekday
     timezone: str | None = None  # by default, the machine's
     keep_details: int = Field(default=10, ge=1)  # how many fits of a profile keep every candidate's files in MLflow
 

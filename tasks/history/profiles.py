@@ -55,7 +55,7 @@ def fitted_profile(home: Home, name: str) -> tuple[Profile, FittedProfile]:
 def with_saved_model(taste: Taste, version: Version, folder: Path) -> tuple[Taste, Results]:
     """The taste with its picks made by the model in `folder`."""
     model, log = read_model(folder), taste.log
-    if model.scale.labels != log.scale.labels:
+    if tuple(model.scale.labels) != log.scale.labels:
         raise InputError(f"Version {version.number} was fitted on another rating scale. Choose a later one.")
     model = replace(model, scale=log.scale)  # Good and bad are as the settings have them now.
     note = (

@@ -38,6 +38,10 @@ class Night:
         if self.complaints:
             raise InputError("\n".join(self.complaints))
 
+    @property
+    def has_communities(self) -> bool:
+        return any((self.home.data / "results" / "community").glob("*.json"))
+
     def leave(self, unfinished: Sequence[str]) -> None:
         self.news += [f"inbox/{name} is still being written, and is left for next time." for name in unfinished]
 
