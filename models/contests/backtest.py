@@ -78,7 +78,7 @@ def _walk_forward(
     refits = contests.period_starts[list(outlooks)]
     rows = [*contests.starts[refits], len(contests.x)]
     category, utility = contests.category.repeat(np.diff(contests.starts)), np.zeros(len(contests.x))
-    beta = np.zeros(contests.categories * len(contests.names))
+    beta: Floats = np.zeros(contests.categories * len(contests.names))
     for place, (period, view) in enumerate(outlooks.items()):
         shrinkage = shrinkages[period] if shrinkages[period].penalty else Shrinkage(TRACE_OF_PENALTY)
         weights = shrinkage.weights(contests.period[: refits[place]])

@@ -19,6 +19,7 @@ _HEADINGS = {
 _FORMATS = {"Contests": ",", "Called right": ",.6g"} | dict.fromkeys(
     ["Log loss", "Behind the best", "Std. error"], ".3f"
 )
+_SEPARATED = "Where earlier contests are separated, maximum likelihood is given a trace of a penalty."
 
 
 def backtest_sections(results: RaceResults) -> list[Section]:
@@ -32,10 +33,11 @@ def backtest_sections(results: RaceResults) -> list[Section]:
         models = models.with_columns(pl.Series("Behind the best", behind), pl.Series("Std. error", se))
     categories = results.scores("model", "category").filter(model=chosen).drop("model").rename(_HEADINGS, strict=False)
     order = f"by {results.time}" if results.time else "in the file's order"
+    even = np.log(record["entrants"].to_numpy()).mean()
     blocks: list[Block] = [
-        f"From {record['time'][0]} to {record['time'][-1]}, each contest is forecast from earlier ones alone, taken {order}. "
-        f"A lower log loss is better; even odds for all would score {np.log(record['entrants'].to_numpy()).mean():.2f}.",
-        Table(models, formats=_FORMATS),
+        f"From {record['time'][0]} to {record['time'][-1]}, each contest is forecast from earlier ones alone, "
+        f"taken {order}. A lower log loss is better; even odds for all would score {even:.2f}.",
+        Table(models, _SEPARATED, _FORMATS),
         Table(categories, f"By category, under {chosen}.", _FORMATS) if len(categories) > 1 else None,
         _running_loss(results),
         calibration_chart(calibration(entrants["p_win"].to_numpy(), entrants["won"].to_numpy()), "an entrant wins"),
@@ -63,7 +65,7 @@ def _running_loss(results: RaceResults) -> Chart | None:
             title=results.time or None,
             axis={"values": times[:: -(-len(times) // 6)], "labelAngle": 0},
         ),
-        y=alt.Y("so_far:Q", title="Log loss so far"),
+        y=alt.Y("so_far:Q", title="Log loss so far", scale={"zero": False}),
         color=alt.Color("model:N", sort=[candidate.name for candidate in results.candidates], legend={"columns": 2}),
         tooltip=["model:N", "time:O", "contests:Q", "right:Q", alt.Tooltip("so_far:Q", format=".3f")],
     )

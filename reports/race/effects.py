@@ -3,6 +3,7 @@
 import polars as pl
 
 from palate.reports.charts import interval_chart
+from palate.reports.formatting import counted
 from palate.reports.page import Block, Details, Section, Table
 from palate.reports.race.results import RaceResults
 from palate.reports.sections import ASSOCIATION
@@ -23,6 +24,7 @@ def effects_section(results: RaceResults) -> Section:
         "A wide gap means that other terms tell the same story."
     )
     blocks: list[Block] = [
+        f"From {counted(len(results.fit.contests), 'contest')}, one for each {' and '.join(results.by)}. "
         f"An odds ratio is what one more unit multiplies an entrant's odds by, against any rival. {ASSOCIATION}",
         _odds_table(estimates, _method(results)),
         interval_chart(both, "Log odds ratio", caption, by="fit"),

@@ -8,7 +8,7 @@ from palate.reports.race.forecast import forecast_sections
 from palate.reports.race.results import RaceResults
 from palate.reports.sections import study_page
 
-MOST_NAMED = 4
+MOST_NAMED = 6
 
 
 def race_page(results: RaceResults) -> Page:
@@ -21,6 +21,8 @@ def _lead(results: RaceResults) -> str:
     if favourites:
         named = "; ".join(f"{entrant} for {contest} ({chance(p_win)})" for entrant, contest, p_win in favourites)
         lead = f"The {'favourite is' if len(favourites) == 1 else 'favourites are'} {named}."
+        if len(results.favourites) > MOST_NAMED:
+            lead = f"There are {len(results.favourites):,} contests to forecast. The last ones' favourites are {named}."
     else:
         clearest = results.fit.estimates().sort("p", maintain_order=True).row(0, named=True)
         lead = f"Over {counted(len(results.fit.contests), 'contest')}, " + (

@@ -25,6 +25,7 @@ class Candidate:
 class RaceResults:
     table: StudyTable
     formula: str
+    by: Sequence[str]  # the columns that mark a contest
     time: str  # the column, if any
     categories: Sequence[str]
     candidates: Sequence[Candidate]  # the chosen one first

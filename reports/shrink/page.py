@@ -9,6 +9,8 @@ from palate.reports.shrink.movement import before_and_after, raw_against_shrunk
 from palate.reports.shrink.results import ShrinkResults
 from palate.reports.shrink.shares import share_charts
 
+SHOWN = 10
+LONGEST_NAME = 60
 _HEADINGS = {
     "rank": "Rank",
     "item": "Item",
@@ -29,7 +31,10 @@ _HELD = (
 
 def shrink_page(results: ShrinkResults) -> Page:
     best, raw_best = (results.listed.row(results.listed[by].arg_min() or 0, named=True) for by in ("rank", "raw_rank"))
-    lead = f"{best['item']} comes first, with a fair mean of {best['posterior_mean']:.2f} from {counted(best['ratings'], 'rating')}."
+    lead = (
+        f"{best['item']} comes first, with a fair mean of {best['posterior_mean']:.2f} "
+        f"from {counted(best['ratings'], 'rating')}."
+    )
     if raw_best["rank"] > 1:
         lead += (
             f" By raw mean it would be {raw_best['item']}, with {raw_best['raw_mean']:.2f} from "
@@ -43,10 +48,10 @@ def _ranking(results: ShrinkResults) -> Section:
     top, scale = results.listed.bottom_k(100, by="rank").sort("rank"), results.scale
     caption = (
         f"The fair mean is the posterior mean on the scale from {scale.labels[0]} to {scale.labels[-1]}. "
-        f"Good is {scale.labels[scale.lowest_good]} or better. ranking.csv has all {counted(len(results.listed), 'item')}."
+        f"Good is {scale.labels[scale.lowest_good]} or better. ranking.csv has every item."
     )
-    rest = Details(f"Down to number {len(top)}", [_items(top[15:])]) if len(top) > 15 else None
-    return Section("The ranking", [_items(top[:15], caption), rest])
+    rest = Details(f"Down to number {len(top)}", [_items(top[SHOWN:])]) if len(top) > SHOWN else None
+    return Section("The ranking", [_items(top[:SHOWN], caption), rest])
 
 
 def _movement(results: ShrinkResults) -> Section:
@@ -100,7 +105,7 @@ def _comparison(results: ShrinkResults) -> list[Block]:
         f"The ranking uses the prior '{chosen}': the simplest that foresees unseen items as well as any.",
         Table(
             comparison.rename(headings),
-            "For each item, in five folds.",
+            "The mean over items, each left out of the fit in one of five folds.",
             dict.fromkeys(list(headings.values())[1:], ".3f"),
         ),
         Table(kinds, formats={"Share of items": ".0%", "Their mean": ".2f"}, most=30) if len(kinds) > 1 else None,
@@ -109,4 +114,5 @@ def _comparison(results: ShrinkResults) -> list[Block]:
 
 def _items(rows: pl.DataFrame, caption: str = "") -> Table:
     formats = _FORMATS | dict.fromkeys(["Rank", "Ratings", "Raw rank"], ",")
-    return Table(rows.select(list(_HEADINGS)).rename(_HEADINGS), caption, formats)
+    cut = pl.col("item").str.replace(rf"^(.{{{LONGEST_NAME}}})...+", "$1…")
+    return Table(rows.with_columns(cut).select(list(_HEADINGS)).rename(_HEADINGS), caption, formats)

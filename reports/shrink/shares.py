@@ -40,7 +40,8 @@ def _simulated(priors: Priors, ratings: Ints) -> Floats:
 
 
 def _histogram(label: str, seen: Floats, foreseen: dict[str, Floats]) -> Chart:
-    edges = np.linspace(0, max(0.01, *(np.quantile(shares, 0.995) for shares in (seen, *foreseen.values()))), BINS + 1)
+    widest = max(float(np.quantile(shares, 0.995)) for shares in (seen, *foreseen.values()))
+    edges = np.linspace(0, max(widest, 0.01), BINS + 1)
 
     def binned(shares: Floats) -> pl.DataFrame:
         items = np.histogram(shares, edges)[0] * len(seen) / len(shares)
@@ -59,5 +60,5 @@ def _histogram(label: str, seen: Floats, foreseen: dict[str, Floats]) -> Chart:
     colour = alt.Color("prior:N", sort=list(foreseen), legend=None if len(foreseen) == 1 else {})
     lines = alt.Chart(curves).mark_line(interpolate="monotone").encode(x="middle:Q", y="items:Q", color=colour)
     spreads = ", ".join(f"{shares.std():.1%} under '{name}'" for name, shares in foreseen.items())
-    caption = f"Level {label}: the items (bars) and what the prior expects. Standard deviation: {seen.std():.1%} seen, {spreads}."
+    caption = f"Level {label}: items (bars) and the prior. Standard deviation: {seen.std():.1%} seen, {spreads}."
     return chart(bars + lines, caption, 130)

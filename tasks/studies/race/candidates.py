@@ -17,10 +17,10 @@ MOST_COEFFICIENTS = 600
 def fit_candidates(contests: Contests, penalty: float | Literal["auto"]) -> list[Candidate]:
     """The one that was asked for comes first; the others are there to be compared with it."""
     categories = contests.categories if penalty == "auto" else 1
-    if categories * len(contests.names) > MOST_COEFFICIENTS:
+    if (coefficients := categories * len(contests.names)) > MOST_COEFFICIENTS:
         raise InputError(
-            f"The formula makes {len(contests.names):,} columns, or {categories * len(contests.names):,} coefficients over "
-            f"the categories, and the limit is {MOST_COEFFICIENTS}. Drop terms, such as factors with many levels."
+            f"The formula makes {len(contests.names):,} columns, or {coefficients:,} coefficients over the "
+            f"categories, and the limit is {MOST_COEFFICIENTS}. Drop terms, such as factors with many levels."
         )
 
     def fixed(value: float) -> tuple[str, list[Shrinkage]]:

@@ -19,6 +19,8 @@ from palate.tasks.studies.race.layout import Layout, find_layout
 from palate.tasks.studies.race.options import RaceOptions
 from palate.tasks.studies.race.outcomes import read_outcomes
 
+_NO_WINNER = "its contest has no winner"
+
 
 @dataclass(frozen=True)
 class Entrants:
@@ -64,8 +66,8 @@ def read_field(table: StudyTable, options: RaceOptions) -> Field:
     is_decided = about["fate"].is_null() & ~is_open
     if not is_decided.any():
         raise InputError(
-            f"No contest in {table.name} has both a winner and a loser ({about['fate'].drop_nulls().mode().min()}). "
-            f"Check that the entrants of a contest share their {listing(layout.keys)}, and that their rows are filled in."
+            f"No contest in {table.name} has both a winner and a loser ({about['fate'].drop_nulls().mode().sort()[0]}). "
+            f"Check that a contest's entrants share their {listing(layout.keys)}, and that their rows are filled in."
         )
     design, x = build_design(predictors, filled.filter(is_decided))
     past, categories = (
@@ -105,9 +107,6 @@ def read_new_entrants(field: Field, file: str) -> Entrants:
     return _to_forecast(table.rows, fill_harmless(alike, used, about["number"], known), about, field.design)
 
 
-_NO_WINNER = "its contest has no winner"
-
-
 def _with_fates(about: pl.DataFrame, filled: pl.DataFrame, used: Sequence[str]) -> pl.DataFrame:
     """`open` now holds for whole contests, and `fate` says why a row of any other can't be used."""
     gaps = [
@@ -142,7 +141,8 @@ def _to_forecast(rows: pl.DataFrame, filled: pl.DataFrame, about: pl.DataFrame, 
         return Entrants(rows, about, np.empty((0, len(design.names))))
     used = design.predictors.columns
     notes = [
-        f"In the forecast, {listing(about['entrant'].filter(filled[name].is_null()))} had no {name}, and got the rivals' usual value."
+        f"In the forecast, {listing(about['entrant'].filter(filled[name].is_null()))} had no {name}, "
+        "and got the rivals' usual value."
         for name in used
         if filled[name].has_nulls()
     ]

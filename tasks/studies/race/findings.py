@@ -51,6 +51,7 @@ def _summary(field: Field, results: RaceResults) -> dict[str, Any]:
         "chosen": chosen,
         "shrinkage": asdict(fit.shrinkage),
         "rows": field.table.counts,
+        "by": results.by,
         "contests": len(field.contests),
         "winners": int(field.contests.won.sum()),
         "dropped": field.contests.dropped,

@@ -25,6 +25,7 @@ def race_results(
     return RaceResults(
         table=field.table,
         formula=formula,
+        by=field.layout.keys,
         time=field.layout.time[0] if field.layout.time else "",
         categories=field.categories,
         candidates=candidates,

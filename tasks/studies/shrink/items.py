@@ -91,7 +91,9 @@ def _scale_in_names(columns: list[str]) -> Scale:
 
 def _with_valid_counts(table: StudyTable, columns: Sequence[str]) -> StudyTable:
     cells = table.rows[list(columns)]
-    counts = pl.DataFrame([parse_numbers(column) if column.dtype == pl.String else column for column in cells])
+    counts = pl.DataFrame(
+        [parse_numbers(column, whole=True) if column.dtype == pl.String else column for column in cells]
+    )
     if not any((column == 0).any() for column in counts):  # As in a pivot table, a blank stands for none.
         counts = pl.DataFrame([count.set(cell.is_null(), 0) for count, cell in zip(counts, cells, strict=True)])
     table = replace(table, rows=table.rows.with_columns(counts))
