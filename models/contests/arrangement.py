@@ -64,6 +64,7 @@ def arrange(
     names: Sequence[str] = (),
     category: Ints | None = None,
     time: Floats | Ints | None = None,
+    categories: int = 1,
 ) -> Contests:
     """From one row an entrant. Contests that nobody won, or nobody lost, say nothing and are left out."""
     x, won = np.asarray(x, float), np.asarray(won)
@@ -96,7 +97,7 @@ def arrange(
         rows=rows,
         starts=starts,
         category=np.zeros(len(firsts), np.int64) if category is None else category[firsts].astype(np.int64),
-        categories=1 if category is None else int(category.max()) + 1,
+        categories=1 if category is None else max(categories, int(category.max()) + 1),
         period=_periods(np.arange(len(firsts)) if time is None else np.unique(time[firsts], return_inverse=True)[1]),
     )
 

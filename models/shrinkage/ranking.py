@@ -77,21 +77,25 @@ def _check_enough(learned_from: Flags, ratings: Ints, min_count: int, needed: in
 
 
 def _ranked(items: pl.DataFrame, values: Floats) -> pl.DataFrame:
-    """By raw mean, an item without ratings comes last."""
-    rank = _ranks(items["posterior_mean"].to_numpy(), values)
-    raw_rank = _ranks(items["raw_mean"].fill_null(values.min() - np.ptp(values) / 2).to_numpy(), values)
-    return items.with_columns(rank=rank, raw_rank=raw_rank, rank_change=raw_rank - rank)
+    """By raw mean, an item without ratings comes last, and equals stand in their fair order."""
+    raw = items["raw_mean"].fill_null(values.min() - np.ptp(values) / 2).to_numpy()
+    places = _places(items["posterior_mean"].to_numpy(), values, np.arange(len(items)))
+    raw_places = _places(raw, values, places)[places]
+    return items.with_columns(rank=places + 1, raw_rank=raw_places + 1, rank_change=raw_places - places)
 
 
-def _ranks(means: Floats, values: Floats) -> Ints:
-    """From 1 for the highest; equals keep their order. One integer holds mean and row, which sorts fastest."""
-    rows, row_bits = np.arange(len(means)), len(means).bit_length()
-    steps = 2.0 ** min(61 - row_bits, 40) / np.ptp(values)
+def _places(means: Floats, values: Floats, numbers: Ints) -> Ints:
+    """By the items' numbers, which also settle ties: their places from 0 for the highest mean.
+
+    One integer holds mean and number, which sorts fastest.
+    """
+    number_bits = len(means).bit_length()
+    steps = 2.0 ** min(61 - number_bits, 40) / np.ptp(values)
     keys = np.rint((values.max() - means) * steps).astype(np.int64)
-    keys <<= row_bits
-    keys |= rows
+    keys <<= number_bits
+    keys |= numbers
     keys.sort()
-    keys &= (1 << row_bits) - 1
-    ranks = np.empty(len(means), np.int32)
-    ranks[keys] = np.arange(1, len(means) + 1, dtype=np.int32)
-    return ranks
+    keys &= (1 << number_bits) - 1
+    places = np.empty(len(means), np.int32)
+    places[keys] = np.arange(len(means), dtype=np.int32)
+    return places

@@ -14,7 +14,7 @@ _TESTS = {"likelihood_ratio": "Likelihood ratio", "wald": "Wald", "score": "Scor
 
 def effects_section(results: RaceResults) -> Section:
     estimates = results.fit.estimates()
-    drawn = estimates.sort("p", maintain_order=True)["term"].head(MOST_TERMS_DRAWN).to_list()
+    drawn = clearest_first(estimates)["term"].head(MOST_TERMS_DRAWN).to_list()
     both = pl.concat(
         [estimates.with_columns(fit=pl.lit("conditional")), results.marginal.with_columns(fit=pl.lit("marginal"))]
     )
@@ -37,6 +37,10 @@ def effects_section(results: RaceResults) -> Section:
         ),
     ]
     return Section("What goes with winning", blocks)
+
+
+def clearest_first(estimates: pl.DataFrame) -> pl.DataFrame:
+    return estimates.sort(-(pl.col("estimate") / pl.col("se")).abs(), maintain_order=True)
 
 
 def _method(results: RaceResults) -> str:

@@ -3,7 +3,7 @@
 from palate.reports.formatting import chance, counted
 from palate.reports.page import Page
 from palate.reports.race.backtest import backtest_sections
-from palate.reports.race.effects import effects_section
+from palate.reports.race.effects import clearest_first, effects_section
 from palate.reports.race.forecast import forecast_sections
 from palate.reports.race.results import RaceResults
 from palate.reports.sections import study_page
@@ -24,7 +24,7 @@ def _lead(results: RaceResults) -> str:
         if len(results.favourites) > MOST_NAMED:
             lead = f"There are {len(results.favourites):,} contests to forecast. The last ones' favourites are {named}."
     else:
-        clearest = results.fit.estimates().sort("p", maintain_order=True).row(0, named=True)
+        clearest = clearest_first(results.fit.estimates()).row(0, named=True)
         lead = f"Over {counted(len(results.fit.contests), 'contest')}, " + (
             f"{clearest['term']} is the clearest sign of {'a winner' if clearest['estimate'] > 0 else 'a loser'}."
             if clearest["p"] < 0.05

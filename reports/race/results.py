@@ -49,9 +49,7 @@ class RaceResults:
         """Wald tables, where the categories have their own effects."""
         if len(self.fit.coefficients) == 1:
             return {}
-        return {
-            name: self.fit.estimates(place) for place, name in enumerate(self.categories[: len(self.fit.coefficients)])
-        }
+        return {name: self.fit.estimates(place) for place, name in enumerate(self.categories)}
 
     @cached_property
     def record(self) -> pl.DataFrame:

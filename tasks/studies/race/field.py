@@ -83,7 +83,7 @@ def read_field(table: StudyTable, options: RaceOptions) -> Field:
         undecided=_to_forecast(table.rows.filter(is_open), filled.filter(is_open), about.filter(is_open), design),
         no_winner=about.filter(pl.col("fate") == _NO_WINNER)["contest"].unique(maintain_order=True).to_list(),
         categories=categories,
-        contests=arrange(x, won, number, design.names, _category_numbers(past, categories), moment),
+        contests=arrange(x, won, number, design.names, _category_numbers(past, categories), moment, len(categories)),
     )
 
 

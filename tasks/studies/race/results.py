@@ -48,6 +48,8 @@ def _forecast(field: Field, fit: ContestFit, entrants: Entrants) -> pl.DataFrame
 def _rehearsal(field: Field, chosen: Candidate) -> pl.DataFrame:
     """With nothing left to forecast: the latest contests, as they looked before their results."""
     contests, last = field.contests, field.contests.periods - 1
+    if not last:
+        return pl.DataFrame()
     rows = contests.rows[contests.starts[max(contests.period_starts[last], len(contests) - MOST_REHEARSED)] :]
     latest = Entrants(field.decided.rows[rows], field.decided.about[rows], field.decided.x[rows])
     try:

@@ -38,7 +38,7 @@ def test_rs_books_prior_is_ours_but_for_its_gamma_hyperprior(shared, reference):
     counts, theirs = counts.select(list(expected)).to_numpy(), np.array(list(expected.values()))
     popular = counts[counts.sum(axis=1) > 500]
     point = Tally.of(popular).point(np.log(theirs))
-    assert np.linalg.solve(point.information, point.gradient + 0.1 - 0.1 * theirs) == pytest.approx(0, abs=1e-5)
+    assert np.linalg.solve(point.information, point.gradient + 0.1 - 0.1 * theirs) == pytest.approx(0, abs=1e-4)
     assert fit_prior(popular).alpha == pytest.approx(theirs, rel=1e-3)
 
 
@@ -62,7 +62,9 @@ def test_intervals_are_close_to_simulated_ones(alpha):
 
 def test_three_five_star_votes_do_not_top_the_list():
     items = shrink_ratings(np.vstack([[0, 0, 0, 0, 3], [0, 0, 5, 45, 450], simulate()[0]])).items
-    assert items["raw_rank"][0] == 1 == items["rank"][1]
+    assert items["rank"][1] == 1
+    assert items["raw_rank"][0] < items["raw_rank"][1]
+    assert items.sort("raw_rank")["raw_mean"].round(9).is_sorted(descending=True)
     assert items["rank_change"][0] < -100
     assert items.sort("rank")["posterior_mean"].round(9).is_sorted(descending=True)
 

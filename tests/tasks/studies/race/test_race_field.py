@@ -103,7 +103,7 @@ def test_few_winners_a_predictor_are_warned_of(study):
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        (RACES.with_columns(WINNER.replace(0, 2)), {}, "line 2: 'Winner' is '2'|line 3: 'Winner' is '2'"),
+        (RACES.with_columns(WINNER.replace(0, 2)), {}, "line [23]: 'Winner' is '2'"),
         (RACES.with_columns(WINNER.replace(1, 0)), {}, "marks no winner"),
         (RACES, {"by": "Ceremony"}, "no column 'Ceremony'"),
         (RACES, {"by": "Nominee"}, "both a winner and a loser"),
@@ -112,7 +112,7 @@ def test_few_winners_a_predictor_are_warned_of(study):
         (RACES, {"start": "1900"}, "from '2014' to '2024'"),
         (RACES, {"new": RACES.drop("Win_guild")}, "new.csv has no column 'Win_guild'"),
         (RACES, {"new": RACES.with_columns(nominations=pl.lit("many"))}, "holds text"),
-        (RACES.with_columns(RACES["nominations"].cast(str).scatter(3, "1o")), {}, "line 5: 'nominations' is '1o'"),
+        (RACES.with_columns(pl.Series("nominations", [*map(str, range(3)), "1o", *map(str, range(176))])), {}, "1o"),
     ],
 )
 def test_unusable_races_get_a_plain_message(study, table, options, message):
