@@ -65,8 +65,9 @@ def read_field(table: StudyTable, options: RaceOptions) -> Field:
     is_open = about["open"]
     is_decided = about["fate"].is_null() & ~is_open
     if not is_decided.any():
+        usual = about["fate"].drop_nulls().mode().sort()[0]
         raise InputError(
-            f"No contest in {table.name} has both a winner and a loser ({about['fate'].drop_nulls().mode().sort()[0]}). "
+            f"No contest in {table.name} has both a winner and a loser ({usual}). "
             f"Check that a contest's entrants share their {listing(layout.keys)}, and that their rows are filled in."
         )
     design, x = build_design(predictors, filled.filter(is_decided))
