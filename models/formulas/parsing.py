@@ -35,13 +35,13 @@ class Predictors:
         return any(str(term) == "1" for term in self.terms)
 
 
-def split_formula(formula: str, columns: Sequence[str]) -> tuple[Predictors, Predictors]:
-    """The outcome and the predictors of `y ~ x`. A dot stands for all other columns."""
+def split_formula(formula: str, columns: Sequence[str], reserved: Sequence[str] = ()) -> tuple[Predictors, Predictors]:
+    """The outcome and the predictors of `y ~ x`. A dot stands for all other columns that are not `reserved`."""
     left, right = sides_of(formula)
     outcome = parse_predictors(left, columns)
     if len(outcome.variables) != 1:
         raise ModelError(f"The formula '{formula}' needs one outcome before the '~'. Put arithmetic inside I().")
-    predictors = parse_predictors(right, columns, dot=[name for name in columns if name not in outcome.columns])
+    predictors = parse_predictors(right, columns, dot=[name for name in columns if name not in (*outcome.columns, *reserved)])
     if twice := outcome.variables.keys() & predictors.variables.keys():
         raise ModelError(f"The formula '{formula}' has '{twice.pop()}' on both sides. Remove it from the right.")
     return outcome, predictors

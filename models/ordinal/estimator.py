@@ -1,29 +1,53 @@
 """The cumulative link model as a scikit-learn estimator."""
 
+import warnings
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from palate.models.arrays import Floats
+from palate.models.arrays import Floats, Ints
+from palate.models.errors import ModelError, SeparationError
 from palate.models.ordinal.fit import fit_ordinal
+
+RIDGE_WHEN_SEPARATED = 1.0
 
 
 class OrdinalRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """P(Y <= m) = F(thresholds_[m] - X @ coef_), with an optional ridge penalty on standardised coefficients."""
+    """P(Y <= m) = F(thresholds_[m] - X @ coef_), with an optional ridge penalty on standardised coefficients.
 
-    def __init__(self, link: str = "logit", ridge: float = 0.0) -> None:
+    `classes_` is in the outcome's order: that of `levels`, of an Enum or ordered categorical, or else sorted.
+    Separated data have no maximum likelihood, so they get a warning and a penalty, and `separated_` names the terms.
+    """
+
+    def __init__(self, link: str = "logit", ridge: float = 0.0, levels: Sequence[Any] | None = None) -> None:
         self.link = link
         self.ridge = ridge
+        self.levels = levels
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if self.ridge < 0:
+            raise ModelError(f"ridge must be 0 or more, but is {self.ridge}.")
+        declared = _own_order(y) if self.levels is None else self.levels
         X, y = validate_data(self, X, y, dtype=np.float64)
-        self.classes_, levels = np.unique(y, return_inverse=True)
-        names = list(getattr(self, "feature_names_in_", []))
-        self.result_ = fit_ordinal(X, levels, len(self.classes_), self.link, names=names, ridge=self.ridge)
+        weights = None if sample_weight is None else _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+        self.classes_, levels = _levels(y, declared)
+        arguments = X, levels, len(self.classes_), self.link
+        options = {"names": list(getattr(self, "feature_names_in_", [])), "weights": weights}
+        self.separated_: tuple[str, ...] = ()
+        try:
+            self.result_ = fit_ordinal(*arguments, ridge=self.ridge, **options)
+        except SeparationError as error:
+            self.separated_ = error.terms
+            warnings.warn(f"{error} This fit uses ridge={RIDGE_WHEN_SEPARATED}.", ConvergenceWarning, stacklevel=2)
+            self.result_ = fit_ordinal(*arguments, ridge=RIDGE_WHEN_SEPARATED, **options)
         self.coef_, self.thresholds_ = self.result_.coefficients, self.result_.thresholds
-        self.loglik_ = self.result_.loglik
+        self.loglik_, self.n_iter_ = self.result_.loglik, self.result_.iterations
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -33,3 +57,42 @@ class OrdinalRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Any:
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
+
+    def table(self) -> pl.DataFrame:
+        """Columns: term, estimate, se, low, high, p. A penalised fit has estimates only."""
+        check_is_fitted(self)
+        table = self.result_.table([f"{each:g}" if isinstance(each, float) else str(each) for each in self.classes_])
+        if self.ridge or self.separated_:
+            return table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in ("se", "low", "high", "p"))
+        return table
+
+    def summary(self) -> Any:
+        from palate.models.ordinal.analysis.summary import summarise
+
+        notes = [f"Dropped, as other columns determine it: {name}." for name in self.result_.dropped]
+        notes += [str(SeparationError(self.separated_))] if self.separated_ else []
+        return summarise({"Link": self.link, "Log-Likelihood": f"{self.loglik_:.2f}"}, self.table(), notes)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # on classes that have no order
+        return tags
+
+
+def _own_order(y: Any) -> Sequence[Any] | None:
+    dtype: Any = getattr(y, "dtype", None)
+    return list(dtype.categories) if isinstance(dtype, pl.Enum) or getattr(dtype, "ordered", False) else None
+
+
+def _levels(y: Any, declared: Sequence[Any] | None) -> tuple[Any, Ints]:
+    seen, levels = np.unique(y, return_inverse=True)
+    if declared is None:
+        check_classification_targets(y * 4 if y.dtype.kind == "f" else y)  # Half and quarter stars are levels too.
+        if isinstance(seen[0], str):
+            order = " < ".join(seen[:12])
+            warnings.warn(f"y is text, taken as {order}. If that is wrong, give levels=[...].", stacklevel=3)
+        return seen, levels
+    places = {level: place for place, level in enumerate(declared)}
+    if strays := [each for each in seen if each not in places]:
+        raise ModelError(f"y holds '{strays[0]}', which is not among the levels {', '.join(map(str, declared))}.")
+    return np.array(declared), np.array([places[each] for each in seen])[levels]

@@ -1,0 +1,230 @@
+"""The formula-level entry point, and the model that it returns."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtri, stdtrit
+
+from palate.models.arrays import Floats
+from palate.models.errors import ModelError
+from palate.models.inference import wald_table
+from palate.models.ordinal.analysis.hypotheses import Tests, nested_test
+from palate.models.ordinal.analysis.intervals import profile_intervals, sandwich_covariance
+from palate.models.ordinal.analysis.predictions import prediction_errors, prediction_table, probability_intervals
+from palate.models.ordinal.analysis.problem import Problem, Specification, pose, text_of
+from palate.models.ordinal.analysis.residuals import surrogate_residuals
+from palate.models.ordinal.analysis.variables import Variables
+from palate.models.ordinal.effects import Linearised, effects_table
+from palate.models.ordinal.fit import Solution
+from palate.models.ordinal.result import OrdinalFit
+
+INTERVALS = ("wald", "profile", "robust")
+
+
+def ordinal_model(
+    formula: str,
+    data: Any,
+    link: str = "logit",
+    *,
+    levels: Sequence[Any] | None = None,
+    scale: str = "",
+    nominal: str = "",
+    thresholds: str = "flexible",
+    weights: str = "",
+    cluster: str = "",
+    intervals: str = "wald",
+) -> "OrdinalModel":
+    """Fit `rating ~ year + genre + (1 | judge)` to a Polars or pandas table by maximum likelihood."""
+    problem = pose(Specification(formula, scale, nominal, thresholds, weights, cluster), data, levels)
+    return OrdinalModel(problem, problem.solve(link), intervals)
+
+
+@dataclass(frozen=True, repr=False)
+class OrdinalModel:
+    problem: Problem
+    solution: Solution
+    intervals: str = "wald"
+
+    def __post_init__(self) -> None:
+        if self.intervals not in INTERVALS:
+            raise ModelError(f"There are no '{self.intervals}' intervals. Choose from {', '.join(INTERVALS)}.")
+        if self.intervals == "profile" and self.problem.specification.cluster:
+            raise ModelError("Profile intervals take rows as independent. Ask for them or for clusters, not both.")
+
+    def __repr__(self) -> str:
+        return f"OrdinalModel({self.problem.specification.formula!r}, link={self.fit.link.name!r})"
+
+    @property
+    def fit(self) -> OrdinalFit:
+        return self.solution.fit
+
+    @property
+    def loglik(self) -> float:
+        return self.fit.loglik
+
+    @property
+    def parameter_count(self) -> int:
+        return len(self.solution.best.parameters)
+
+    @property
+    def aic(self) -> float:
+        return 2 * (self.parameter_count - self.loglik)
+
+    @property
+    def bic(self) -> float:
+        return float(np.log(self.problem.cases) * self.parameter_count - 2 * self.loglik)
+
+    @property
+    def interval_kind(self) -> str:
+        cluster = self.problem.specification.cluster
+        return f"clustered by {cluster}" if cluster else self.intervals.replace("wald", "Wald")
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """Of `fit.parameters`. Robust or clustered if that was asked for, and so are all intervals made from it."""
+        problem, cluster = self.problem, self.problem.specification.cluster
+        if not cluster and self.intervals != "robust":
+            return self.fit.covariance
+        return sandwich_covariance(self.solution, problem.outcome.levels, problem.numbered(cluster)[1] if cluster else None)
+
+    def table(self, level: float = 0.95) -> pl.DataFrame:
+        """Columns: term, part, estimate, se, low, high, p."""
+        reported = self.fit.reported()
+        terms, parts = zip(*self.fit.terms(self.problem.outcome.labels, self.problem.group), strict=True)
+        estimate, se = reported @ self.fit.parameters, np.sqrt(((reported @ self.covariance) * reported).sum(axis=1))
+        table = wald_table(terms, estimate, se, level, df=self._df).insert_column(1, pl.Series("part", parts))
+        if self.problem.group:  # A spread is positive, and `term_tests` has its test.
+            sd, reach = estimate[-1], self._reach(level) * se[-1]
+            ends = sd * np.exp([-reach / sd, reach / sd]) if sd > reach else (0, sd + reach)
+            table[-1, "low"], table[-1, "high"], table[-1, "p"] = *ends, None
+        if self.intervals == "profile":
+            low, high = profile_intervals(self.solution, level).T
+            table = table.with_columns(low=pl.Series(low, nan_to_null=True), high=pl.Series(high, nan_to_null=True))
+        return table
+
+    def summary(self, level: float = 0.95) -> Any:
+        from palate.models.ordinal.analysis.summary import summarise
+
+        facts = {
+            "Dep. Variable": self.problem.outcome.name,
+            "Link": self.fit.link.name,
+            "Thresholds": self.fit.spacing,
+            "Intervals": self.interval_kind,
+            "No. Observations": f"{self.problem.cases:.12g}",
+            "No. Parameters": str(self.parameter_count),
+            "Log-Likelihood": f"{self.loglik:.2f}",
+            "AIC": f"{self.aic:.2f}",
+            "BIC": f"{self.bic:.2f}",
+        }
+        return summarise(facts, self.table(level), self.notes, level)
+
+    @property
+    def notes(self) -> list[str]:
+        unused = [each for each in self.problem.outcome.labels if each not in self.fit.seen(self.problem.outcome.labels)]
+        notes = {
+            f"Rows left out for missing values: {self.problem.incomplete:,}.": self.problem.incomplete,
+            f"Dropped, as other terms determine them: {', '.join(self.fit.dropped)}.": self.fit.dropped,
+            f"Levels that never occur have no threshold, and probability 0: {', '.join(unused)}.": unused,
+        }
+        return [note for note, applies in notes.items() if applies]
+
+    def predict(self, data: Any = None, *, intervals: bool = False, level: float = 0.95) -> pl.DataFrame:
+        """`expected` and `p_<level>`, and on request `low_<level>` and `high_<level>`, for new rows or the model's own.
+
+        A row is null where it lacks a predictor, or where nominal effects would cross its thresholds.
+        """
+        rows, known = self.problem.new_rows(self.problem.table if data is None else data)
+        x, intercepts = self.problem.matrix(rows), self._intercepts(rows)
+        valid = ~self.fit.crossed(x)
+        known[known], x, intercepts = valid, x[valid], intercepts[valid]
+        figures = {"p": self.fit.predict(x, intercepts)}
+        if intervals:
+            se = prediction_errors(self.fit, x, self.covariance, intercepts)
+            figures["low"], figures["high"] = probability_intervals(figures["p"], se, self._reach(level))
+        return prediction_table(self.problem.outcome, figures, known)
+
+    def marginal_effects(self, *, at_mean: bool = False, on_expected: bool = False) -> pl.DataFrame:
+        """Each column's effect on every level's probability, or else on the expected outcome, as a Wald table."""
+        changes = self.variables.changes(at_mean=True) if at_mean else self._average_changes
+        if not on_expected:
+            return effects_table(changes, self.fit.seen(self.problem.outcome.labels), self.covariance, self._df)
+        values = self.problem.outcome.values[None, self.fit.present]
+        expected = {term: Linearised(values @ each.value, values @ each.slopes) for term, each in changes.items()}
+        return effects_table(expected, [""], self.covariance, self._df).drop("level")
+
+    def probability_curve(self, column: str, level: float = 0.95) -> pl.DataFrame:
+        """Columns: value, level, estimate, low, high. Average probabilities if every row had that value."""
+        labels, tables = self.fit.seen(self.problem.outcome.labels), []
+        for value, each in self.variables.curve(column).items():
+            low, high = probability_intervals(each.value, each.se(self.covariance), self._reach(level))
+            table = pl.DataFrame({"value": value, "level": labels, "estimate": each.value, "low": low, "high": high})
+            tables += [table] if each.value.min() >= 0 else []
+        return pl.concat(tables)
+
+    def term_tests(self) -> pl.DataFrame:
+        """Columns: term, test, df, statistic, p."""
+        return self.tests.of_terms()
+
+    def proportional_odds_tests(self) -> pl.DataFrame:
+        return self.tests.of_proportional_odds()
+
+    def scale_tests(self) -> pl.DataFrame:
+        return self.tests.of_scale()
+
+    def surrogate_residuals(self, seed: int = 0) -> pl.DataFrame:
+        """Columns: location, residual, and `expected`, the link's quantile at the residual's rank."""
+        problem = self.problem
+        return surrogate_residuals(self.fit, problem.x, problem.outcome.levels, self._intercepts(problem.table), seed)
+
+    def group_intercepts(self) -> pl.DataFrame:
+        """Columns: group, intercept."""
+        if not self.problem.group:
+            raise ModelError("The model has no random intercept. Add (1 | column) to its formula.")
+        return pl.DataFrame({"group": self.problem.numbered(self.problem.group)[0], "intercept": self.fit.group_intercepts})
+
+    @property
+    def tests(self) -> Tests:
+        return Tests(self.problem, self.solution)
+
+    @property
+    def variables(self) -> Variables:
+        return Variables(self.problem, self.fit)
+
+    @cached_property
+    def _average_changes(self) -> dict[str, Linearised]:
+        return self.variables.changes()
+
+    @cached_property
+    def _df(self) -> int | None:
+        """A few clusters say little about their own spread, which Student's t allows for."""
+        cluster = self.problem.specification.cluster
+        return self.problem.table[cluster].n_unique() - 1 if cluster else None
+
+    def _reach(self, level: float) -> float:
+        return float(ndtri((1 + level) / 2) if self._df is None else stdtrit(self._df, (1 + level) / 2))
+
+    def _intercepts(self, rows: pl.DataFrame) -> Floats:
+        if not self.problem.group or self.problem.group not in rows.columns:
+            return np.full(len(rows), np.nan)
+        known = text_of(rows[self.problem.group]).replace_strict(*self.group_intercepts(), default=None)
+        return known.cast(pl.Float64).to_numpy()
+
+
+def likelihood_ratio_tests(*models: OrdinalModel) -> pl.DataFrame:
+    """Each model against the one before it, in order of size, as R's `anova` does."""
+    ordered = sorted(models, key=lambda model: model.parameter_count)
+    tests: list[Any] = [(None,) * 4]
+    for smaller, larger in itertools.pairwise(ordered):
+        tests.append(nested_test(smaller.tests, larger.tests))
+        if tests[-1] is None:
+            raise ModelError(f"{smaller} is not a special case of {larger} on the same rows. Compare their AIC instead.")
+    rows = [
+        (model.problem.specification.formula, model.parameter_count, model.loglik, model.aic, model.bic, *test[1:])
+        for model, test in zip(ordered, tests, strict=True)
+    ]
+    return pl.DataFrame(rows, ["formula", "parameters", "loglik", "aic", "bic", "df", "statistic", "p"], orient="row")

@@ -1,0 +1,78 @@
+"""An ordered outcome: its levels, and each row's place among them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from palate.models.arrays import Floats, Ints
+from palate.models.errors import ModelError
+from palate.models.formulas.factors import Factor, as_text, label, levels_of
+
+MAX_LEVELS = 201
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    labels: tuple[str, ...]  # lowest first
+    levels: Ints
+
+    @property
+    def values(self) -> Floats:
+        """Words count as 1, 2, 3 and so on."""
+        numbers = pl.Series(self.labels).cast(pl.Float64, strict=False)
+        return np.arange(1.0, len(numbers) + 1) if numbers.has_nulls() else numbers.to_numpy()
+
+
+def ordered_outcome(name: str, values: Any, declared: Sequence[Any] | None = None) -> Outcome:
+    """From numbers, an Enum, a factor of a formula, or text whose levels are `declared`."""
+    if isinstance(values, Factor):
+        values, declared = values.values, values.levels or declared
+    if not isinstance(values, pl.Series | np.ndarray):
+        raise ModelError(f"The outcome '{name}' must be one column.")
+    labels = _undeclared_labels(name, values) if declared is None else tuple(map(label, declared))
+    if len(set(labels)) < len(labels):
+        raise ModelError(f"The levels of '{name}' must differ from each other, but are {', '.join(labels[:20])}.")
+    levels = places_on_scale(values, labels)
+    if levels.has_nulls():
+        stray = as_text(values).filter(levels.is_null())[0]
+        raise ModelError(f"'{name}' holds '{stray}', which is not among its levels ({', '.join(labels[:20])}).")
+    return Outcome(name, labels, levels.to_numpy())
+
+
+def places_on_scale(values: Any, labels: Sequence[str]) -> pl.Series:
+    """Null for a value that is no level. Capitals don't matter, unless they tell two levels apart."""
+    text = as_text(values)
+    if len({each.lower() for each in labels}) == len(labels):
+        text, labels = text.str.to_lowercase(), [each.lower() for each in labels]
+    return text.cast(pl.Enum(labels), strict=False).to_physical().cast(pl.Int64)
+
+
+def _undeclared_labels(name: str, values: Floats | pl.Series) -> tuple[str, ...]:
+    labels = levels_of(values)
+    if len(labels) < 2:
+        raise ModelError(f"The outcome '{name}' has only one level, so there is nothing to explain.")
+    if isinstance(values, pl.Series) and not isinstance(values.dtype, pl.Enum):
+        words = pl.Series(labels).filter(pl.Series(labels).cast(pl.Float64, strict=False).is_null())
+        raise ModelError(
+            f"The outcome '{name}' holds text ({', '.join(words.head(8) if len(words) else labels[:8])}) and so has no "
+            'order. Declare its levels, lowest first: --levels "poor < fair < good", or levels=[...] in Python.'
+        )
+    if len(labels) > MAX_LEVELS:
+        raise ModelError(
+            f"The outcome '{name}' has {len(labels):,} different values, and an ordered model takes {MAX_LEVELS}. "
+            "For a measurement, use palate linear."
+        )
+    return _with_gaps_filled(np.array(labels, float)) or labels if isinstance(values, np.ndarray) else labels
+
+
+def _with_gaps_filled(numbers: Floats) -> tuple[str, ...]:
+    """1, 2, 4, 5 is a scale of five. Nothing, unless the numbers fill most of an even grid of whole or half steps."""
+    step = np.diff(numbers).min()
+    places = (numbers - numbers[0]) / step
+    if step not in (0.5, 1) or (places % 1).any() or not places[-1] + 1 <= min(1.5 * len(numbers), MAX_LEVELS):
+        return ()
+    return tuple(map(label, numbers[0] + step * np.arange(places[-1] + 1)))

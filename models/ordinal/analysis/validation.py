@@ -1,0 +1,67 @@
+"""Scores a model on cases that it has not seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from palate.models import scores
+from palate.models.arrays import Floats, Ints
+from palate.models.folds import Fold, stratified_folds
+from palate.models.ordinal.analysis.problem import Problem
+
+FOLDS = 10
+MOST_CASES = 200_000
+# Too weak to move a score, but a fold that is separated, or lacks a level, still gets one.
+RIDGE, PRIOR_ROWS = 0.05, 0.1
+
+
+@dataclass(frozen=True)
+class Cases:
+    rows: Ints  # a row with a weight of 3 is three cases
+    weights: Floats | None  # fractional weights stay weights; these average 1
+
+
+def cases_of(problem: Problem, most: int = MOST_CASES, seed: int = 0) -> Cases:
+    """All cases or, of more than `most`, a sample."""
+    weights, random = problem.weights, np.random.default_rng(seed)
+    whole = weights is None or not (weights % 1).any()
+    counts = np.ones(len(problem.x), int) if weights is None else (weights if whole else weights > 0).astype(int)
+    total = counts.sum()
+    chosen = np.arange(total) if total <= most else np.sort(random.choice(total, most, replace=False))
+    rows = np.searchsorted(counts.cumsum(), chosen, side="right")
+    return Cases(rows, None if whole or weights is None else weights[rows] / weights[rows].mean())
+
+
+def folds_of(problem: Problem, cases: Cases, seed: int = 0) -> list[Fold]:
+    """Stratified by level or, with clusters, keeping each together."""
+    if not problem.specification.cluster:
+        return stratified_folds(problem.outcome.levels[cases.rows], FOLDS, 1, seed)
+    clusters = np.unique(problem.numbered(problem.specification.cluster)[1][cases.rows], return_inverse=True)[1]
+    dealt = stratified_folds(np.zeros(clusters.max() + 1, int), FOLDS, 1, seed)
+    return [Fold(*(np.flatnonzero(np.isin(clusters, part)) for part in fold)) for fold in dealt]
+
+
+def held_out_probabilities(problem: Problem, link: str, cases: Cases, folds: list[Fold]) -> Floats:
+    probabilities = np.empty((len(cases.rows), len(problem.outcome.labels)))
+    groups = problem.numbered(problem.group)[1] if problem.group else None
+    # Imagined rows at unused ends of the scale would change what even spacing means.
+    prior_rows = PRIOR_ROWS if problem.specification.thresholds == "flexible" else 0
+    for train, test in folds:
+        seen, unseen = cases.rows[train], cases.rows[test]
+        weights = None if cases.weights is None else cases.weights[train]
+        fit = problem.solve(link, seen, weights=weights, ridge=RIDGE, prior_rows=prior_rows, allow_crossing=True).fit
+        intercepts = None
+        if groups is not None:
+            known = np.full(groups.max() + 1, np.nan)
+            known[groups[seen]] = fit.group_intercepts[groups[seen]]
+            intercepts = known[groups[unseen]]
+        probabilities[test] = fit.predict(problem.x[unseen], intercepts)
+    return probabilities
+
+
+def losses_of(probabilities: Floats, levels: Ints, cases: Cases) -> dict[str, Floats]:
+    weights = 1 if cases.weights is None else cases.weights
+    return {
+        score.__name__: weights * score(probabilities, levels[cases.rows])
+        for score in (scores.rps, scores.mse, scores.log_loss)
+    }

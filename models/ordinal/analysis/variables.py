@@ -1,0 +1,108 @@
+"""Effects of a table's own columns, through every term that they enter: splines, interactions, scale."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from palate.models.arrays import Floats
+from palate.models.errors import ModelError
+from palate.models.formulas.factors import label, levels_of
+from palate.models.ordinal.analysis.problem import Problem
+from palate.models.ordinal.effects import STEP, Linearised, average_change, average_probabilities
+from palate.models.ordinal.result import OrdinalFit
+
+# Rows × columns × changes. Beyond this, averages are over a sample of the rows.
+MOST_WORK = 2e8
+FEWEST_ROWS = 200
+CURVE_ROWS, CURVE_POINTS = 1000, 25
+
+
+@dataclass(frozen=True)
+class Variables:
+    problem: Problem
+    fit: OrdinalFit
+
+    @property
+    def averaged_rows(self) -> int:
+        width = self.problem.x.shape[1]
+        cost = max(width, 1) * (width + len(self.fit.present) * (100 if self.problem.group else 5))
+        return min(len(self.problem.x), max(FEWEST_ROWS, int(MOST_WORK / cost)))
+
+    def changes(self, at_mean: bool = False) -> dict[str, Linearised]:
+        """For a number, the derivative; for a flag or a factor's level, the change from the reference."""
+        rows, weights = self._some_rows(self.averaged_rows)
+        changes = {}
+        for name in self.problem.variables:
+            for term, before, after, span in self._contrasts(rows, name):
+                if at_mean:
+                    before, after = (np.average(each, 0, weights, keepdims=True) for each in (before, after))
+                changes[term] = average_change(self.fit, before, after, span, None if at_mean else weights)
+        return changes
+
+    def curve(self, name: str) -> dict[Any, Linearised]:
+        """Average probabilities if every row had the same value of this column, for a range of values."""
+        if name not in self.problem.variables:
+            raise ModelError(f"'{name}' is no predictor. Choose from {', '.join(self.problem.variables[:40])}.")
+        rows, weights = self._some_rows(CURVE_ROWS)
+        column, values = self.problem.table[name], self.categories(name)
+        if values is None:
+            low, high = np.quantile(column.to_numpy(), [0.01, 0.99])
+            values = np.linspace(*((low, high) if low < high else (column.min(), column.max())), CURVE_POINTS).tolist()
+        return {each: average_probabilities(self.fit, self._with(rows, name, each), weights) for each in values}
+
+    def categories(self, name: str) -> list[Any] | None:
+        """The values of a factor or a flag, the reference first; None for a number."""
+        column, designs = self.problem.table[name], self.problem.designs
+        codings = [
+            coding
+            for design in designs
+            for variable, coding in design.codings.items()
+            if design.predictors.variables[variable].columns == (name,)
+        ]
+        values: list[Any]
+        if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+            values = column.cast(pl.Float64).unique().sort().to_list()
+            if values != [0, 1] and not any(set(each.levels) >= set(map(label, values)) for each in codings):
+                return None
+        else:
+            values = list(levels_of(column))
+        references = [each.levels[each.reference] for each in codings]
+        return sorted(values, key=lambda value: label(value) not in references[:1])
+
+    def _contrasts(self, rows: pl.DataFrame, name: str) -> Iterator[tuple[str, Floats, Floats, float]]:
+        values = self.categories(name)
+        if values is None:
+            spread = float(self.problem.table[name].to_numpy().std()) or 1.0
+            x, direction = self.problem.matrix(rows), self._direction(rows, name, STEP * spread / 100)
+            if direction.any():
+                yield name, x - direction * STEP * spread, x + direction * STEP * spread, 2 * STEP * spread
+            return
+        before = self._with(rows, name, values[0])
+        for value in values[1:]:
+            yield name if values == [0, 1] else f"{name}[T.{label(value)}]", before, self._with(rows, name, value), 1
+
+    def _direction(self, rows: pl.DataFrame, name: str, step: float) -> Floats:
+        """The design's slope in a column. Of two steps the flatter counts, since one may cross a jump like x > 10."""
+        column = rows[name].cast(pl.Float64)
+        step = max(step, 1e-9 * float(np.abs(column.to_numpy()).max()))
+        for side in (step, -step):  # The edge of a function's domain leaves one side.
+            try:
+                near, middle, far = (self.problem.matrix(rows.with_columns(column + side * k)) for k in range(3))
+            except ModelError:
+                continue
+            first, second = (middle - near) / side, (far - middle) / side
+            return np.where(np.abs(first) < np.abs(second), first, second)
+        return np.zeros(1)
+
+    def _with(self, rows: pl.DataFrame, name: str, value: Any) -> Floats:
+        return self.problem.matrix(rows.with_columns(pl.lit(value).alias(name)))
+
+    def _some_rows(self, most: int) -> tuple[pl.DataFrame, Floats | None]:
+        table, weights = self.problem.table, self.problem.weights
+        if len(table) <= most:
+            return table, weights
+        chosen = np.sort(np.random.default_rng(0).choice(len(table), most, replace=False))
+        return table[chosen], None if weights is None else weights[chosen]

@@ -1,0 +1,1 @@
+"""The posterior of a cumulative link model, sampled with NUTS."""
