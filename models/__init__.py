@@ -5,6 +5,8 @@ from typing import Any
 
 _HOMES = {
     "OrdinalRegression": "ordinal.estimator",
+    "conditional_logit": "contests.fit",
+    "shrink_ratings": "shrinkage.ranking",
 }
 __all__ = list(_HOMES)
 

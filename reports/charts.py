@@ -20,7 +20,7 @@ _STYLE = {
         "titleFontSize": 12,
         "titleFontWeight": 500,
         "gridColor": "#eeece6",
-        "labelLimit": 170,
+        "labelLimit": {"expr": "max(150, containerSize()[0] * 0.42)"},
     },
     "legend": {"orient": "top", "labelFontSize": 12, "title": None, "symbolOpacity": 1},
     "range": {"category": [ACCENT, "#d98e2b", GOOD, BAD, "#7d5ba6", "#4aa3c7", MUTED]},

@@ -13,8 +13,9 @@ from palate.schemas.home import Home
 from palate.schemas.study import StudyTable
 from palate.tasks.logs.snapshots import store_raw_table
 from palate.tasks.sources.tables import RawTable, read_table
-from palate.tasks.sources.values import infer_type, plain_name
+from palate.tasks.sources.values import infer_types, plain_name, tidy_text
 from palate.tasks.store import scratch_database, transaction
+from palate.tasks.studies.naming import NAME_COLUMNS
 
 
 def load_study(home: Home, file: str, where: str, generate: Callable[[], pl.DataFrame]) -> StudyTable:
@@ -50,9 +51,19 @@ def read_new_rows(file: str) -> StudyTable:
 def typed_table(raw: RawTable) -> StudyTable:
     if raw.cells.is_empty():
         raise InputError(f"{raw.name} has a header but no rows. Export it again.")
-    rows = pl.DataFrame([infer_type(column).alias(column.name.strip()) for column in raw.cells])
+    typed = zip(raw.cells, infer_types(raw.cells), strict=True)
+    rows = pl.DataFrame(
+        [(tidy_text(text) if _is_label(text, read) else read).alias(text.name.strip()) for text, read in typed]
+    )
     nothing = pl.DataFrame(schema={"line": raw.lines.dtype, "reason": pl.String})
     return StudyTable(raw.name, raw.file_hash[:16], rows, raw.lines, len(rows), nothing)
+
+
+def _is_label(text: pl.Series, typed: pl.Series) -> bool:
+    """Names and codes stay as written: a film called `NA`, an id such as `007`."""
+    if typed.dtype == pl.String:
+        return plain_name(text.name) in NAME_COLUMNS
+    return bool(text.str.contains(r"^0\d{2,}$").any())
 
 
 def _meets(table: StudyTable, condition: str) -> pl.Series:
