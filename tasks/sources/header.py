@@ -33,6 +33,8 @@ def column_names(header: Row, width: int) -> list[str]:
     names: dict[str, None] = {}
     for place in range(width):
         name = (header[place].strip() if place < len(header) else "") or f"unnamed_{place + 1}"
+        if name == "*" or (name.startswith("^") and name.endswith("$")):  # Polars would take it for a pattern
+            name = f"({name})"
         while name in names:
             name = f"{name}_{place + 1}"
         names[name] = None

@@ -76,8 +76,8 @@ def test_a_file_from_r_keeps_its_row_names_apart(header):
     assert cells.to_dict(as_series=False) == {"unnamed_1": [1, 2, 3], "y": [2, 3, 1], "x": [None, 0.5, 1.5]}
 
 
-def test_a_header_may_hold_numbers_and_repeat_a_name():
-    assert table("book,1,2,2\nA,5,6,7\nB,1,2,3\n").cells.columns == ["book", "1", "2", "2_4"]
+def test_a_header_may_hold_numbers_and_patterns_and_repeat_a_name():
+    assert table("book,^a$,2,2\nA,5,6,7\nB,1,2,3\n").cells.columns == ["book", "(^a$)", "2", "2_4"]
 
 
 def test_a_bare_list_of_titles_is_one_column():
