@@ -11,7 +11,7 @@ import numpy as np
 
 from palate.models.arrays import Floats, Ints
 from palate.models.averaging.space import KEPT_MODELS, Models, ModelSpace, Survey
-from palate.models.linear.sweeps import Elimination, eliminate
+from palate.models.linear.sweeps import eliminate
 
 # Nodes are worked on together, but no more than stay in the processor's cache.
 _CELLS_AT_ONCE = 2**16
@@ -78,7 +78,7 @@ class _Tree:
     def _take(self, nodes: _Nodes, term: int, width: int) -> tuple[_Nodes, list[tuple[Floats, Floats]]]:
         products, sizes, eliminations = nodes.products, nodes.sizes + width, []
         for _ in range(width):
-            step: Elimination = eliminate(products)
+            step = eliminate(products)
             products = step.rest
             eliminations.append((step.slopes, step.inverse))
             sizes[~step.new] = self.space.evidence.largest + 1  # rank-deficient, and so impossible
@@ -86,7 +86,9 @@ class _Tree:
 
     def _visit_both(self, left: _Nodes, right: _Nodes, level: int) -> tuple[_Sums, _Sums]:
         if 2 * left.products.size <= _CELLS_AT_ONCE:
-            sums = self.visit(_Nodes(*(np.concatenate(pair, axis=-1) for pair in zip(left, right, strict=True))), level)
+            sums = self.visit(
+                _Nodes._make(np.concatenate(two, axis=-1) for two in zip(left, right, strict=True)), level
+            )
             half = len(left.masks)
             return _Sums(*(part[..., :half] for part in sums)), _Sums(*(part[..., half:] for part in sums))
         earlier, peak = self.visit(left, level), self.peak

@@ -31,7 +31,7 @@ class Evidence:
         rows, unexplained = self.rows, unexplained.clip(self.floor, 1)
         if self.prior == BIC:
             log_factor = -(rows * np.log(unexplained) + sizes * np.log(rows)) / 2
-            shrinkage = np.ones(sizes.shape)
+            shrinkage: Floats = np.ones(sizes.shape)
         elif self.prior == G_PRIOR:
             log_factor = ((rows - 1 - sizes) * np.log1p(rows) - (rows - 1) * np.log1p(rows * unexplained)) / 2
             shrinkage = np.full(sizes.shape, rows / (rows + 1))

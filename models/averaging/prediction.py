@@ -27,7 +27,7 @@ def _predict(averaging: Averaging, x: Floats, level: float) -> pl.DataFrame:
     mixtures = {"": replace(average, location=average.location + shift[:, None])}
     for prefix, model in {"best_": averaging.best_model, "median_": averaging.median_model}.items():
         mixtures[prefix] = _predictive(space, Models(model[None], np.ones(1)), x)
-    columns = {}
+    columns: dict[str, Floats] = {}
     for prefix, mixture in mixtures.items():
         columns[f"{prefix}expected"] = mixture.location @ mixture.weights
         columns[f"{prefix}prediction_low"] = mixture.quantile((1 - level) / 2)

@@ -105,7 +105,7 @@ def _summarise(rounds: list[_Round], totals: Floats, convergence: Convergence) -
     packed = np.concatenate([each.packed for each in rounds])
     packed = packed.reshape(-1, packed.shape[-1])
     _, first, same = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
-    shares = np.bincount(same, np.concatenate([each.weights / totals for each in rounds]).ravel() / CHAINS)
+    shares: Floats = np.bincount(same, np.concatenate([each.weights / totals for each in rounds]).ravel()) / CHAINS
     log_posterior = np.concatenate([each.log_posterior for each in rounds]).ravel()[first]
     top = np.argsort(-log_posterior, kind="stable")[:KEPT_MODELS]
     # Among the top models the odds are exact. Only their joint share is estimated.

@@ -48,7 +48,7 @@ class Products:
         return np.asarray(self.centre[-1] + (x - self.centre[:-1]) @ coefficients)
 
     def among(self, columns: Ints) -> Floats:
-        return self.gram[np.ix_(columns, columns)]
+        return np.asarray(self.gram[np.ix_(columns, columns)])
 
     def independent(self, columns: Ints) -> Ints:
         """Those of the columns that earlier ones don't determine."""

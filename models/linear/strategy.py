@@ -35,7 +35,7 @@ class Strategy:
 def parse_strategy(text: str, alpha: float = 0.05) -> Strategy | None:
     """A direction, a criterion or both, in any order, case and punctuation. None if there is to be no selection."""
     words = re.findall(r"[a-z0-9]+", text.lower().replace("²", "2"))
-    if words in ([], ["none"], ["no"], ["off"], ["full"]):
+    if text.strip().lower() in ("", "none", "no", "off", "full"):
         return None
     if not 0 < alpha < 1:
         raise ModelError(f"The p-value threshold must lie between 0 and 1, not {alpha:g}.")
@@ -43,7 +43,7 @@ def parse_strategy(text: str, alpha: float = 0.05) -> Strategy | None:
     others = {*_FILLERS, *(spelling for spellings in _DIRECTIONS.values() for spelling in spellings)}
     rest = re.sub(r"rsq(uared?)?", "r2", "".join(word for word in words if word not in others)) or "aic"
     criterion = next((name for name, spellings in _CRITERIA.items() if rest in spellings), None)
-    if criterion is None:
+    if criterion is None or not words:
         raise ModelError(
             f"Can't select by '{text}'. Give a direction ({', '.join(_DIRECTIONS)}), "
             f"a criterion ({', '.join(_CRITERIA)}) or one of each, as in 'backward-adjr2'."

@@ -38,7 +38,7 @@ class Terms:
     def by_width(self) -> list[tuple[Ints, Ints]]:
         """Equally wide terms, which can be worked on together: their places, and their columns as width × terms."""
         groups = (np.flatnonzero(self.widths == width) for width in np.unique(self.widths))
-        return [(places, np.array([self.each[place].columns for place in places]).T) for places in groups]
+        return [(places, np.array([self.each[place].columns for place in places.tolist()]).T) for places in groups]
 
     @cached_property
     def nesting(self) -> Ints:

@@ -8,7 +8,7 @@ from palate.models.averaging.posterior import Averaging
 from palate.reports.charts import ACCENT, chart
 from palate.reports.formatting import chance, counted
 from palate.reports.linear.plots import MOST_BARS, drawn, loose
-from palate.reports.page import Chart, Section, Table
+from palate.reports.page import Block, Chart, Section, Table
 
 MODELS_LISTED, MODELS_PICTURED = 10, 20
 
@@ -24,7 +24,7 @@ def models_section(averaging: Averaging, top: pl.DataFrame) -> Section:
         "and marginal likelihoods against the intercept alone.",
         {"Probability": ".1%", "Bayes factor": ".3f", "R²": ".4f", "Log marginal likelihood": ".2f"},
     )
-    blocks = [_model_space(averaging), table, _cumulative(averaging), _complexity(top), _sizes(averaging)]
+    blocks: list[Block] = [_model_space(averaging), table, _cumulative(averaging), _complexity(top), _sizes(averaging)]
     return Section("The likeliest models", blocks)
 
 

@@ -12,7 +12,7 @@ from palate.reports.formatting import chance
 from palate.reports.linear.cautions import cautions
 from palate.reports.linear.plots import bar_chart
 from palate.reports.linear.predictions import Predictions, predictions_section
-from palate.reports.page import Bullets, Facts, Page, Section
+from palate.reports.page import Block, Bullets, Facts, Page, Section
 from palate.reports.sections import ASSOCIATION, study_page
 from palate.schemas.errors import listing
 from palate.schemas.study import StudyTable
@@ -80,7 +80,7 @@ def _inclusion_section(averaging: Averaging) -> Section:
     caption = "The probability that each term belongs in the model."
     models = {"The best model": averaging.best_model, "The median model (terms at 50% or more)": averaging.median_model}
     method = f"Models are weighed by {_PRIOR_NAMES[averaging.prior]}, with a {averaging.model_prior} prior over them."
-    blocks = [
+    blocks: list[Block] = [
         Facts(figures),
         bar_chart(averaging.inclusion, axis, caption, mark_at=0.5),
         Bullets([f"{name}: {averaging.regression.formula(terms.names_of(model))}" for name, model in models.items()]),

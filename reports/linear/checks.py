@@ -50,7 +50,7 @@ def _verdict(check: Check) -> str:
 def _partial_residuals(study: LinearStudy, residuals: Floats) -> Details | None:
     regression = study.fit.regression
     slopes = dict(study.estimates.select("term", "estimate").iter_rows())
-    charts = []
+    charts: list[Block] = []
     for term in (term for term in regression.terms.each if term.name in slopes and len(term.factors) == 1):
         x = regression.x[:, term.columns[0]]
         if len(np.unique(x)) > 2 and len(charts) < MOST_BARS:
