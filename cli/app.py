@@ -1,5 +1,6 @@
 """The `palate` command."""
 
+import atexit
 import gc
 import os
 import pkgutil
@@ -48,6 +49,7 @@ def main(arguments: list[str] | None = None) -> None:
     # The terminal gets progress and one plain message, not Prefect's log.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     gc.set_threshold(200_000)  # Imports make millions of objects, which the collector would walk again and again.
+    atexit.register(gc.freeze)  # And again on the way out.
     flow_expected.set()
     try:
         app(arguments)

@@ -1,0 +1,44 @@
+import shutil
+
+import mlflow
+import polars as pl
+import pytest
+
+from palate.schemas.home import Home
+from palate.tasks.tracking.client import open_store
+from palate.tasks.tracking.registry import champion_of
+from support import diary
+
+
+def odds(home):
+    return dict(pl.read_csv(home.output / "me-imdb" / "picks.csv").select("id", "p_good").rows())
+
+
+def test_an_earlier_version_comes_back_even_after_the_home_has_moved(palate, home, tmp_path, monkeypatch):
+    assert "no profile 'me'" in palate("rollback").err
+    home.settings_file.write_text("[refresh]\nkeep_details = 1")
+    watchlist = diary.drop(diary.watchlist(), tmp_path / "watchlist.csv")
+    assert palate("run", diary.drop(diary.ratings(), tmp_path / "old.csv"), "--watchlist", watchlist).code == 0
+    first, held_out = odds(home), set(home.mlruns.rglob("held_out.*"))
+    assert "no version before" in palate("rollback").err
+    assert palate("run", diary.drop(diary.ratings(later=20), tmp_path / "new.csv"), "--watchlist", watchlist).code == 0
+    second = odds(home)
+    assert champion_of(home, "me-imdb").number == 2
+    assert second != pytest.approx({key: first[key] for key in second})
+    assert held_out and held_out.isdisjoint(home.mlruns.rglob("held_out.*"))
+
+    moved = Home(shutil.copytree(home.root, tmp_path / "moved hôme", ignore=shutil.ignore_patterns("prefect")))
+    shutil.rmtree(home.mlruns)
+    monkeypatch.setenv("PALATE_HOME", str(moved.root))
+    assert "no version 7" in palate("rollback", 7).err
+    assert palate("rollback").code == 0
+    assert champion_of(moved, "me-imdb").number == 1
+    assert odds(moved) == pytest.approx({key: first[key] for key in second})
+    assert "You went back to version 1" in (moved.output / "me-imdb" / "report.html").read_text()
+    assert "model version 1" in palate("status").out
+
+    uri = open_store(moved).tracking_uri
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    model = mlflow.pyfunc.load_model("models:/me-imdb@champion")
+    title = pl.DataFrame({"title": ["A title"], "year": [2000], "crowd_rating": [7.5]}).to_pandas()
+    assert model.predict(title).sum(axis=1).item() == pytest.approx(1)

@@ -1,0 +1,88 @@
+"""Commands as real processes, and a running `palate up`."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import psutil
+
+from palate.tasks.serving.addresses import read_secret
+from palate.tasks.serving.children import listen
+
+PATIENCE = 400  # seconds, for a busy machine
+# The libraries keep quiet by themselves under these, and the product must not depend on that.
+INHERITED = ("PREFECT", "MLFLOW", "DO_NOT_TRACK", "PYTEST", "CI", "GITHUB_ACTIONS")
+
+
+def start(home, *arguments):
+    env = {name: value for name, value in os.environ.items() if not name.startswith(INHERITED)}
+    paths = [str(Path(__file__).with_name("offline")), *filter(None, [env.get("PYTHONPATH")])]
+    env |= {"PALATE_HOME": str(home.root), "PYTHONPATH": os.pathsep.join(paths), "HOSTS_NOTED_IN": str(_notes(home))}
+    command = [sys.executable, "-P", "-c", "from palate.cli.app import main; main()", *map(str, arguments)]
+    return psutil.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def finish(process):
+    """Its exit code, standard output and standard error."""
+    out, err = process.communicate(timeout=PATIENCE)
+    return process.returncode, out, err
+
+
+def hosts_contacted(home):
+    return set(_notes(home).read_text().split())
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.5)
+    return result
+
+
+def alive(processes):
+    def lives(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return list(filter(lives, processes))
+
+
+@dataclass
+class Up:
+    process: psutil.Popen
+    greeting: str
+    prefect: str
+    mlflow: str
+    api: httpx.Client
+
+    def runs(self, state="COMPLETED"):
+        return self.api.post("/flow_runs/filter", json={"flow_runs": {"state": {"type": {"any_": [state]}}}}).json()
+
+
+@contextmanager
+def serving(home, settings=""):
+    with listen(0) as first, listen(0) as second:
+        ports = first.getsockname()[1], second.getsockname()[1]
+    home.settings_file.write_text(f"{settings}\n[servers]\nprefect_port = {ports[0]}\nmlflow_port = {ports[1]}\n")
+    prefect, mlflow = (f"http://127.0.0.1:{port}" for port in ports)
+    process, greeting = start(home, "up"), ""
+    try:
+        while "Palate is up" not in greeting:
+            greeting += (line := process.stdout.readline())
+            assert line, process.stderr.read()
+        with httpx.Client(base_url=f"{prefect}/api", auth=tuple(read_secret(home).split(":")), timeout=60) as api:
+            yield Up(process, greeting, prefect, mlflow, api)
+    finally:
+        if process.poll() is None:
+            process.terminate()
+            finish(process)
+
+
+def _notes(home):
+    return home.root.with_name(f"{home.root.name}-hosts.txt")
