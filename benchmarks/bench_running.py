@@ -1,0 +1,145 @@
+"""Whole commands against an empty Prefect flow started the same way, and what `palate up` costs."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+import httpx
+import psutil
+
+from benchmarks.measure import Row, run_process
+from palate.schemas.home import Home
+from palate.tasks.logs.generated import write_generated
+from palate.tasks.serving.addresses import read_secret
+from palate.tasks.serving.children import listen
+
+PALATE = [sys.executable, "-c", "from palate.cli.app import main; main()"]
+EMPTY_FLOW = "import sys\nfrom prefect import flow\n\n@flow\ndef empty():\n    pass\n\nif __name__ == '__main__':\n"
+RUN_OR_SERVE = "    empty.serve('empty', query_seconds=1) if sys.argv[1:] else empty()\n"
+PEER = "empty Prefect flow"
+
+
+def rows() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch).resolve()
+        home, empty = Home(folder / "home"), [sys.executable, folder / "empty_flow.py"]
+        (folder / "empty_flow.py").write_text(EMPTY_FLOW + RUN_OR_SERVE)
+        ratings, watchlist = write_generated(folder, rated=2500, listed=500)
+        run, refresh = [*PALATE, "run", ratings, "--watchlist", watchlist], [*PALATE, "refresh"]
+        ours = {"PALATE_HOME": str(home.root)}
+        theirs = {"PREFECT_HOME": str(folder / "peer"), "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180"}
+
+        yield _pair("run, 2,500 ratings, cold home", run, ours, empty, theirs, "≥ 0.5, < 1 GB", repeats=1)
+        yield _pair("run, 2,500 ratings, warm home", run, ours, empty, theirs, "≥ 0.5, < 1 GB")
+        shutil.copytree(folder, home.inbox, ignore=lambda _, names: set(names) - {ratings.name, watchlist.name})
+        run_process(refresh, ours)
+        yield _pair("refresh, nothing new", refresh, ours, empty, theirs, "≥ 0.77")
+        light = [sys.executable, "-c", "import duckdb, polars"]
+        for command in ("status", "--help"):
+            yield _pair(command, [*PALATE, command], ours, light, {}, "≥ 0.5", peer="import duckdb, polars")
+
+        with _up(home) as (servers, api):
+            theirs |= {"PREFECT_API_URL": str(api.base_url), "PREFECT_API_AUTH_STRING": read_secret(home)}
+            yield _pair("run, 2,500 ratings, with up", run, ours, empty, theirs, "≥ 0.5, < 1 GB")
+            yield _pair("refresh, nothing new, with up", refresh, ours, empty, theirs, "≥ 0.77")
+            idle = f"up idle: {_megabytes(servers):,.0f} MB in all"
+            seconds = _trigger_to_running(api, "run/picks")
+            with _serving([*empty, "serve"], theirs, "being served"):
+                peer = _trigger_to_running(api, "empty/empty")
+            yield Row("trigger to running", seconds, "empty deployment, polled each second", peer, "≥ 0.67", idle)
+
+
+def _pair(
+    case: str,
+    command: Sequence[object],
+    env: Mapping[str, str],
+    peer_command: Sequence[object],
+    peer_env: Mapping[str, str],
+    target: str,
+    repeats: int = 2,
+    peer: str = PEER,
+) -> Row:
+    seconds, peak = min(_timed(command, env) for _ in range(repeats))
+    peer_seconds, peer_peak = min(_timed(peer_command, peer_env) for _ in range(repeats))
+    return Row(
+        case, seconds, peer, peer_seconds, target, f"peak of all processes {peak:,.0f} MB; peer {peer_peak:,.0f}"
+    )
+
+
+def _timed(command: Sequence[object], env: Mapping[str, str]) -> tuple[float, float]:
+    """Seconds, and the peak memory of the command and its server together."""
+    start, peak = time.perf_counter(), 0.0
+    process = _start(command, env, subprocess.DEVNULL)
+    while process.poll() is None:
+        peak = max(peak, _megabytes(process))
+        time.sleep(0.02 if time.perf_counter() - start < 1 else 0.1)
+    if process.returncode:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - start, peak
+
+
+def _start(command: Sequence[object], env: Mapping[str, str], output: int) -> psutil.Popen:
+    environment = {**os.environ, "PYTHONUNBUFFERED": "1", **env}
+    return psutil.Popen(list(map(str, command)), env=environment, stdout=output, stderr=subprocess.DEVNULL, text=True)
+
+
+def _megabytes(process: psutil.Process) -> float:
+    with suppress(psutil.NoSuchProcess):
+        return float(sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))) / 2**20
+    return 0
+
+
+@contextmanager
+def _serving(command: Sequence[object], env: Mapping[str, str], ready: str) -> Iterator[psutil.Popen]:
+    process = _start(command, env, subprocess.PIPE)
+    try:
+        if not any(ready in line for line in process.stdout):
+            raise RuntimeError(f"{command} failed")
+        yield process
+    finally:
+        process.terminate()
+        process.communicate()
+
+
+@contextmanager
+def _up(home: Home) -> Iterator[tuple[psutil.Popen, httpx.Client]]:
+    with listen(0) as first, listen(0) as second:
+        prefect, mlflow = first.getsockname()[1], second.getsockname()[1]
+    home.settings_file.write_text(f"[servers]\nprefect_port = {prefect}\nmlflow_port = {mlflow}\n")
+    user, _, password = read_secret(home).partition(":")
+    with (
+        _serving([*PALATE, "up"], {"PALATE_HOME": str(home.root)}, "Palate is up") as process,
+        httpx.Client(base_url=f"http://127.0.0.1:{prefect}/api", auth=(user, password), timeout=60) as api,
+    ):
+        _await_end(
+            api, api.post("/flow_runs/filter", json={"flow_runs": {"name": {"any_": ["at start-up"]}}}).json()[0]
+        )
+        yield process, api
+
+
+def _trigger_to_running(api: httpx.Client, name: str, repeats: int = 3) -> float:
+    deployment, waits = api.get(f"/deployments/name/{name}").json()["id"], []
+    for _ in range(repeats):
+        run = _await_end(api, api.post(f"/deployments/{deployment}/create_flow_run", json={}).json())
+        waits.append(
+            (datetime.fromisoformat(run["start_time"]) - datetime.fromisoformat(run["created"])).total_seconds()
+        )
+    return statistics.mean(waits)
+
+
+def _await_end(api: httpx.Client, run: dict[str, str]) -> dict[str, str]:
+    while not run["end_time"]:
+        time.sleep(0.5)
+        run = api.get(f"/flow_runs/{run['id']}").json()
+    if run["state_type"] != "COMPLETED":
+        raise RuntimeError(f"The run ended as {run['state_type']}")
+    time.sleep(3)  # Its process ends a little after it does.
+    return run
