@@ -5,8 +5,9 @@ from palate.schemas.settings import Settings
 from palate.schemas.taste import Taste
 from palate.tasks.orchestration import step
 from palate.tasks.taste.candidates import list_candidates
-from palate.tasks.taste.evaluation import Evaluation, choose, evaluate, split
+from palate.tasks.taste.evaluation import Evaluation, evaluate, evaluate_stack
 from palate.tasks.taste.learning import conclude
+from palate.tasks.taste.splitting import split
 
 
 def check_fittable(log: Log, settings: Settings) -> None:
@@ -16,7 +17,7 @@ def check_fittable(log: Log, settings: Settings) -> None:
 
 
 def fit_taste(log: Log, settings: Settings, champion: str | None = None) -> tuple[Taste, list[Evaluation]]:
-    folds, method = split(log, settings.model)
-    candidates = list_candidates(log, settings.model)
-    evaluations = [step(f"Evaluate {each.name}", evaluate)(each, log, folds) for each in candidates]
-    return step("Explain and pick", conclude)(log, evaluations, choose(evaluations, champion), method), evaluations
+    plan, field = split(log, settings.model), list_candidates(log, settings.model)
+    evaluations = [step(f"Evaluate {each.name}", evaluate)(each, log, plan) for each in field.singles]
+    evaluations.append(step("Evaluate the stack", evaluate_stack)(field.stack, evaluations, log))
+    return step("Explain and pick", conclude)(log, field, evaluations, champion), evaluations

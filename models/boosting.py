@@ -35,10 +35,13 @@ class BoostedFit:
     output: Output
 
     def predict(self, x: Floats) -> Floats:
+        return self.output.probabilities(_latent(self.location(x)))
+
+    def location(self, x: Floats) -> Floats:
         location = x[:, : len(self.slopes)] @ self.slopes
         for columns, limits, leaves in zip(self.columns, self.limits, self.leaves, strict=True):
             location += leaves[_leaf(x[:, columns] > limits)]
-        return self.output.probabilities(_latent(location))
+        return location
 
 
 def fit_boosted(x: Floats, levels: Ints, level_count: int, linear: int, seed: int) -> tuple[BoostedFit, Floats]:
@@ -67,7 +70,10 @@ def fit_boosted(x: Floats, levels: Ints, level_count: int, linear: int, seed: in
         curvature = terms.upper_upper + terms.lower_lower + 2 * terms.upper_lower
         pulls = np.array([-terms.upper - terms.lower, curvature], np.float32).reshape(2, *locations.shape)
         for place, fold in enumerate(folds):
-            rows, asked = _sample(random, fold.train, ROW_SHARE), _sample(random, np.arange(len(columns)), QUESTION_SHARE)
+            rows, asked = (
+                _sample(random, fold.train, ROW_SHARE),
+                _sample(random, np.arange(len(columns)), QUESTION_SHARE),
+            )
             chosen, leaves = _grow(answers[asked].take(rows, axis=1), pulls[:, place, rows])
             locations[place] += leaves[_leaf(answers[asked[chosen]].T)]
             trees.append((asked[chosen], leaves / len(folds)))

@@ -23,11 +23,12 @@ class Explanation:
 @dataclass(frozen=True)
 class Taste:
     log: Log
-    comparison: pl.DataFrame  # name, parameters, rps, gap, gap_se, mse, log_loss, calibration_error
+    # name, parameters, rps, gap, gap_se, mse, log_loss, calibration_error and, where dates allow, forward_rps
+    comparison: pl.DataFrame
     chosen: str
     method: str  # how the candidates were compared, in words
     held_out: pl.DataFrame  # rated titles, with the chosen candidate's held-out odds
-    picks: pl.DataFrame  # the watchlist with its odds, best first
+    picks: pl.DataFrame  # the watchlist with its odds and reasons, best first
     baseline_picks: pl.DataFrame  # the same by the baseline
     explanation: Explanation
     discoveries: pl.DataFrame = field(default_factory=pl.DataFrame)  # like picks, for the log's `unseen` titles

@@ -31,12 +31,11 @@ class BoostedForecaster:
         return self.weights.predict(_matrix(self.reader, self.reader.of(titles)))
 
     def parts(self, titles: pl.DataFrame, scale: Scale) -> dict[str, Floats]:
-        """Only the line that the trees start from has a name."""
-        if not len(self.weights.slopes):
-            return {}
-        output = self.weights.output
-        logits = self.reader.of(titles).numbers["crowd_rating"] * self.weights.slopes[0] * output.slope
-        return {"crowd_rating": logits * points_per_logit(output.thresholds, scale, 0, logits)}
+        """The line that the trees start from is the crowd's part. What the trees add has no one cause."""
+        fit, x = self.weights, _matrix(self.reader, self.reader.of(titles))
+        location, line = fit.location(x), x[:, : len(fit.slopes)] @ fit.slopes
+        rate = fit.output.slope * points_per_logit(fit.output.thresholds, scale, 0, location * fit.output.slope)
+        return {"crowd_rating": line * rate, "similar": (location - line) * rate}
 
     def table(self, scale: Scale) -> pl.DataFrame:
         names = _names(self.reader)

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 
-import polars as pl
-
-from palate.models.arrays import Floats
-from palate.models.formulas import Design, Predictors, build_design, parse_predictors
-from palate.models.ordinal.fit import OrdinalFit, fit_ordinal
-from palate.schemas.log import Log
+from palate.models.errors import ModelError
+from palate.models.formulas import parse_predictors
+from palate.schemas.errors import InputError
+from palate.schemas.log import TITLE_COLUMNS, Log
 from palate.schemas.settings.modelling import ModelSettings
-from palate.tasks.taste.features import Features, feature_names, known_before_watching
+from palate.tasks.taste.boosted import Boosted
+from palate.tasks.taste.features import feature_names
+from palate.tasks.taste.formula import LINKS, Formula
+from palate.tasks.taste.pooled import Pooled
+from palate.tasks.taste.splitting import is_dated
+from palate.tasks.taste.stack import Single, Stack
 
-LINKS = ("logit", "probit")
 # Each rung adds these features, where the log has them, to the rung before.
 LADDER = {
     "baseline": ("crowd_rating", "owned", "us"),
@@ -19,39 +21,24 @@ LADDER = {
     "+ decade": ("decade",),
     "+ director experience": ("director_experience", "director_affinity"),
 }
-# A weak prior keeps picks finite under separation, and leaves levels that never occurred a small chance.
-RIDGE = 1.0
-PRIOR_ROWS = 2.0
+NO_PREDICTORS = "no predictors"
+# The prior shares in the stack. The baseline is its ballast: people change in ways that their log does not foretell.
+BASELINE_SHARE, ADDITIVE_SHARE, FULL_SHARE, BOOSTED_SHARE = 0.2, 0.0, 0.7, 0.1
+_AFTER_WATCHING = ("owned", "director_affinity")
 
 
 @dataclass(frozen=True)
-class FittedFormula:
-    features: Features
-    design: Design
-    fit: OrdinalFit
+class Field:
+    """All that compete. The baseline and the person's own formulas are among the singles."""
 
-    def predict(self, titles: pl.DataFrame) -> Floats:
-        return self.fit.predict(self.design.matrix(self.features.of(titles), unseen_as_reference=True))
-
-
-@dataclass(frozen=True)
-class Candidate:
-    name: str
-    predictors: Predictors
-    link: str
-    feeds_picks: bool = True
-
-    def fit(self, ratings: pl.DataFrame, level_count: int, *, penalised: bool = True) -> FittedFormula:
-        features = Features.learn(ratings, self.predictors.columns)
-        design, x = build_design(self.predictors, features.of(ratings))
-        ridge, prior_rows = (RIDGE, PRIOR_ROWS) if penalised else (0, 0)
-        levels = ratings["level"].to_numpy()
-        fit = fit_ordinal(x, levels, level_count, self.link, names=design.names, ridge=ridge, prior_rows=prior_rows)
-        return FittedFormula(features, design, fit)
+    singles: list[Single]
+    stack: Stack
+    baseline: Formula
+    own: list[Formula]
 
 
-def ladder(features: list[str]) -> dict[str, str]:
-    formulas, terms = {"no predictors": "1"}, []
+def ladder(features: tuple[str, ...]) -> dict[str, str]:
+    formulas, terms = {NO_PREDICTORS: "1"}, []
     for name, wanted in LADDER.items():
         if added := [feature for feature in wanted if feature in features]:
             terms += added
@@ -59,14 +46,54 @@ def ladder(features: list[str]) -> dict[str, str]:
     return formulas
 
 
-def list_candidates(log: Log, settings: ModelSettings) -> list[Candidate]:
-    everything = feature_names(log.usable)
-    allowed = (
-        everything if log.watchlist.is_empty() else feature_names(known_before_watching(log.usable, log.watchlist))
+def known_before_watching(log: Log) -> tuple[str, ...]:
+    """Owning the disc, or a column of one's own, feeds picks only if the titles to be ranked carry it too."""
+    titles = log.watchlist if len(log.watchlist) else log.unseen
+
+    def carried(name: str) -> bool:
+        share = log.ratings[name].count() / len(log.ratings)
+        return name in titles.columns and titles[name].count() > share * len(titles) / 2
+
+    return tuple(
+        name for name in log.usable if (name in TITLE_COLUMNS and name not in _AFTER_WATCHING) or carried(name)
     )
-    candidates = []
-    for name, formula in (ladder(allowed) | settings.candidates).items():
-        predictors = parse_predictors(formula.rpartition("~")[2], everything)
-        feeds_picks = set(predictors.columns) <= set(allowed)
-        candidates += [Candidate(f"{name} ({link})", predictors, link, feeds_picks) for link in LINKS]
-    return candidates
+
+
+def list_candidates(log: Log, settings: ModelSettings) -> Field:
+    columns, dated = known_before_watching(log), is_dated(log.ratings)
+    allowed = feature_names(columns)
+    rungs = [
+        Formula(f"{name} ({link})", text, allowed, link) for name, text in ladder(allowed).items() for link in LINKS
+    ]
+    baseline = next((each for each in rungs if each.name == "baseline (logit)"), rungs[0])
+    own = own_formulas(log, settings)
+    learners: list[Single] = [
+        Pooled("pooled", columns, additive=True, dated=False),
+        Pooled("pooled + similarity" + " + time" * dated, columns, additive=False, dated=dated),
+        Boosted("boosted", columns, settings.seed),
+    ]
+    guests = [each for each in own if each.feeds_picks and each.link == "logit"]
+    prior = (BASELINE_SHARE, ADDITIVE_SHARE, FULL_SHARE, BOOSTED_SHARE, *(0.0 for _ in guests))
+    return Field([*rungs, *own, *learners], Stack("stack", (baseline, *learners, *guests), prior), baseline, own)
+
+
+def own_formulas(log: Log, settings: ModelSettings) -> list[Formula]:
+    """Those of palate.toml. One that needs what is known only after watching is compared, but makes no picks."""
+    everything, allowed = feature_names(log.usable), feature_names(known_before_watching(log))
+    formulas = []
+    for name, formula in settings.candidates.items():
+        where = f"palate.toml, candidate '{name}'"
+        outcome, _, text = (part.strip() for part in formula.rpartition("~"))
+        if name in (NO_PREDICTORS, *LADDER):
+            raise InputError(f"{where}: a built-in candidate has that name. Choose another.")
+        if outcome not in ("", "rating", "my_rating"):
+            raise InputError(f"{where}: a candidate predicts the rating. Write it as 'rating ~ {text}'.")
+        try:
+            feeds_picks = set(parse_predictors(text, everything).columns) <= set(allowed)
+            formulas += [Formula(f"{name} ({link})", text, everything, link, feeds_picks) for link in LINKS]
+            layout = formulas[-1].lay_out(log.ratings)
+            if feeds_picks and len(log.watchlist):
+                layout.matrix(log.watchlist)
+        except ModelError as error:
+            raise InputError(f"{where}: {error}") from None
+    return formulas

@@ -1,82 +1,66 @@
-"""Scores every candidate on the same held-out rows, and chooses one."""
+"""Has every candidate forecast the same hidden ratings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
-from palate.models import scores
-from palate.models.arrays import Floats, Ints
-from palate.models.folds import Fold, forward_folds, stratified_folds
+from palate.models.arrays import Floats
+from palate.models.errors import ModelError
+from palate.models.stacking import stacking_weights
 from palate.schemas.errors import InputError
 from palate.schemas.log import Log
-from palate.schemas.settings.modelling import ModelSettings
-from palate.tasks.taste.candidates import Candidate, FittedFormula
+from palate.tasks.taste.forecaster import Forecaster
+from palate.tasks.taste.splitting import Plan
+from palate.tasks.taste.stack import Candidate, Single, Stack
 
 
 @dataclass(frozen=True)
 class Evaluation:
     candidate: Candidate
-    fitted: FittedFormula  # on all ratings
-    rows: Ints  # the ratings that were held out at least once
-    probabilities: Floats  # for those rows, averaged over repeats
-    losses: dict[str, Floats]  # likewise
+    fitted: Forecaster  # on all ratings
+    plan: Plan
+    forecasts: list[Floats]  # of each fold's hidden ratings
+    own_rows: list[Floats]  # of each shuffled fold's shown ratings; see `Fitted`
 
 
-def split(log: Log, settings: ModelSettings) -> tuple[list[Fold], str]:
-    """The folds, and how they were made in words."""
-    levels = log.ratings["level"].to_numpy()
-    if len(levels) < 2:
-        raise InputError(
-            f"{log.audit.files[0]} holds one rating, and nothing can be learned from that. Rate a few more."
-        )
-    if settings.split == "holdout":
-        return stratified_folds(levels, 5, 1, settings.seed)[:1], "one stratified 80/20 split"
-    if settings.split == "time":
-        dates = log.ratings["rated_on"]
-        if dates.null_count() > len(dates) / 2:
-            raise InputError(f'split = "time" in palate.toml needs rating dates, which {log.audit.files[0]} lacks.')
-        times = dates.to_physical().fill_null(strategy="min").to_numpy()
-        return forward_folds(times, settings.seed), "predicting each of the three newest tenths from all before it"
-    folds = stratified_folds(levels, settings.folds, settings.repeats, settings.seed)
-    return folds, f"stratified {settings.folds}-fold cross-validation, repeated {settings.repeats} times"
-
-
-def evaluate(candidate: Candidate, log: Log, folds: Sequence[Fold]) -> Evaluation:
+def evaluate(candidate: Single, log: Log, plan: Plan) -> Evaluation:
     ratings, level_count = log.ratings, len(log.scale)
-    forecasts = np.vstack([candidate.fit(ratings[train], level_count).predict(ratings[test]) for train, test in folds])
-    tested = np.concatenate([fold.test for fold in folds])
-    levels = ratings["level"].to_numpy()[tested]
-    rows = np.unique(tested)
-
-    def by_row(values: Floats) -> Floats:
-        return np.asarray(values[np.argsort(tested, kind="stable")].reshape(len(rows), -1, *values.shape[1:]).mean(1))
-
-    losses = {score.__name__: by_row(score(forecasts, levels)) for score in (scores.rps, scores.mse, scores.log_loss)}
-    return Evaluation(candidate, candidate.fit(ratings, level_count), rows, by_row(forecasts), losses)
-
-
-def compare(evaluations: Sequence[Evaluation], log: Log) -> pl.DataFrame:
-    good = log.scale.lowest_good
-    liked = log.ratings["level"].to_numpy()[evaluations[0].rows] >= good
-    table = pl.DataFrame(
-        {
-            "name": each.candidate.name,
-            "parameters": int(each.fitted.fit.kept.sum()),
-            **{name: float(loss.mean()) for name, loss in each.losses.items()},
-            "calibration_error": scores.calibration_error(each.probabilities[:, good:].sum(axis=1), liked),
-        }
-        for each in evaluations
-    )
-    gap, se = scores.gaps_to_best(np.array([each.losses["rps"] for each in evaluations]))
-    return table.with_columns(gap=gap, gap_se=se)
+    forecasts, own_rows = [], []
+    try:
+        for train, test in plan.shuffled:
+            fitted = candidate.fit(ratings[train], level_count)
+            forecasts.append(fitted.forecaster.predict(ratings[test]))
+            own_rows.append(fitted.own_rows.astype(np.float32))
+            del fitted
+        for train, test in plan.forward:
+            forecasts.append(
+                candidate.fit(ratings[train], level_count).forecaster.predict(ratings[test].drop("rated_on"))
+            )
+        return Evaluation(candidate, candidate.fit(ratings, level_count).forecaster, plan, forecasts, own_rows)
+    except ModelError as error:
+        raise InputError(f"The candidate '{candidate.name}' can't be fitted to {log.audit.files[0]}. {error}") from None
 
 
-def choose(evaluations: Sequence[Evaluation], champion: str | None = None) -> Evaluation:
-    """The simplest candidate that is as good as the best. The champion stays unless that one scores better."""
-    eligible = [each for each in evaluations if each.candidate.feeds_picks]
-    sizes = np.array([each.fitted.fit.kept.sum() for each in eligible])
-    challenger = eligible[scores.simplest_as_good(np.array([each.losses["rps"] for each in eligible]), sizes)]
-    holders = [each for each in eligible if each.candidate.name == champion]
-    return min([*holders, challenger], key=lambda each: float(each.losses["rps"].mean()))
+def evaluate_stack(stack: Stack, evaluations: Sequence[Evaluation], log: Log) -> Evaluation:
+    """No fold's weights depend on its hidden ratings, nor, looking forward, on anything later."""
+    members = [next(each for each in evaluations if each.candidate == member) for member in stack.members]
+    plan, prior, levels = members[0].plan, np.array(stack.prior), log.ratings["level"].to_numpy()
+    forecasts = [np.array(fold) for fold in zip(*(member.forecasts for member in members), strict=True)]
+
+    def weights_from(places: range) -> Floats:
+        if not places:
+            return prior
+        hidden, first = np.unique(np.concatenate([plan.folds[place].test for place in places]), return_index=True)
+        return stacking_weights(np.hstack([forecasts[place] for place in places])[:, first], levels[hidden], prior)
+
+    weights = [
+        stacking_weights(np.array([member.own_rows[place] for member in members], float), levels[fold.train], prior)
+        for place, fold in enumerate(plan.shuffled)
+    ]
+    forward = range(len(plan.shuffled), len(plan.folds))
+    weights += [weights_from(range(forward.start, place)) for place in forward]
+    # Picks look forward, so their weights come from forecasts that did, where there are any.
+    fitted = stack.of([member.fitted for member in members], weights_from(forward or range(len(plan.folds))))
+    mixed = [np.tensordot(shares, fold, 1) for shares, fold in zip(weights, forecasts, strict=True)]
+    return Evaluation(stack, fitted, plan, mixed, [])

@@ -1,57 +1,55 @@
-"""What drives a person's ratings, from the fullest formula."""
+"""A formula's coefficients and marginal effects, under both links."""
 
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import replace
+
 import polars as pl
 
 from palate.models.errors import ModelError
-from palate.models.formulas import parse_predictors
 from palate.models.ordinal.effects import marginal_effects
+from palate.models.ordinal.fit import OrdinalFit
+from palate.schemas.errors import listing
 from palate.schemas.log import Log
 from palate.schemas.taste import Explanation
-from palate.tasks.taste.candidates import LINKS, Candidate, ladder
-from palate.tasks.taste.features import feature_names
-
-_PHRASES = {
-    "crowd_rating": "One more point from the crowd",
-    "owned": "Owning it",
-    "us": "Being made in the US",
-    "director_experience": "Knowing more of its maker's work",
-    "director_affinity": "One more point of director affinity",
-}
+from palate.tasks.taste.candidates import ladder
+from palate.tasks.taste.features import OTHER, feature_names
+from palate.tasks.taste.formula import LINKS, Formula, Layout
+from palate.tasks.taste.sentences import sentences
 
 
-def explain(log: Log) -> Explanation:
+def fullest_formula(log: Log) -> Formula:
+    """The top of the ladder, with what is known only after watching: that may explain taste."""
     features = feature_names(log.usable)
-    predictors = parse_predictors([*ladder(features).values()][-1], features)
-    coefficients, effects, notes = [], [], []
+    return Formula("", [*ladder(features).values()][-1], features, LINKS[0])
+
+
+def explain(
+    formula: Formula, others: Sequence[Formula], log: Log, profile: tuple[pl.DataFrame, pl.DataFrame]
+) -> Explanation:
+    """`others` are only checked for faults. `profile` holds the leanings and the drift."""
+    layout, labels = formula.lay_out(log.ratings), log.scale.labels
+    coefficients, effects, notes = [], [], [f"The formula is {formula.params['formula']}."]
     for link in LINKS:
-        candidate = Candidate("", predictors, link)
-        try:
-            fitted = candidate.fit(log.ratings, len(log.scale), penalised=False)
-        except ModelError as error:
-            fitted = candidate.fit(log.ratings, len(log.scale))
-            notes.append(f"{error} The figures shown come from a penalised fit.")
-        x = fitted.design.matrix(fitted.features.of(log.ratings))
-        coefficients.append(fitted.fit.table(log.scale.labels).with_columns(link=pl.lit(link)))
+        fit, faults = _plain_fit(replace(formula, link=link), layout, log)
+        notes += faults
+        coefficients.append(fit.table(labels).with_columns(link=pl.lit(link)))
         for kind, at_mean in (("average", False), ("at the mean", True)):
-            table = marginal_effects(
-                fitted.fit, x, log.scale.labels, at_mean=at_mean, exclusive=[*fitted.design.terms.values()]
-            )
+            table = marginal_effects(fit, layout.x, labels, at_mean=at_mean, exclusive=[*layout.design.terms.values()])
             effects.append(table.with_columns(link=pl.lit(link), kind=pl.lit(kind)))
-    sentences = _sentences(coefficients[0], effects[0], fitted.features.levels, log)
-    return Explanation(sentences, pl.concat(coefficients), pl.concat(effects), tuple(dict.fromkeys(notes)))
+    for other in others:
+        notes += [f"In “{other.name}”: {fault}" for fault in _plain_fit(other, other.lay_out(log.ratings), log)[1]]
+    explanation = Explanation((), pl.concat(coefficients), pl.concat(effects), tuple(dict.fromkeys(notes)), *profile)
+    references = {factor: levels[0] for factor, levels in layout.features.levels.items()}
+    return replace(explanation, sentences=sentences(explanation, references, log))
 
 
-def _sentences(
-    coefficients: pl.DataFrame, effects: pl.DataFrame, levels: dict[str, list[str]], log: Log
-) -> tuple[str, ...]:
-    good = log.scale.labels[log.scale.lowest_good :]
-    on_good = effects.filter(pl.col("level").is_in(good)).group_by("term").agg(change=pl.col("estimate").sum())
-    clear = coefficients.filter(pl.col("p") < 0.01).join(on_good, on="term").sort("p").head(6)
-    sentences = []
-    for term, change in clear.select("term", "change").rows():
-        factor, _, level = term.removesuffix("]").partition("[T.")
-        subject = f"{level} rather than {levels[factor][0]}" if level else _PHRASES[term]
-        direction = "raises" if change > 0 else "lowers"
-        sentences.append(f"{subject} {direction} your chance of liking it by about {np.abs(change) * 100:.0f} points.")
-    return tuple(sentences) or ("Nothing in this log clearly moves your ratings yet.",)
+def _plain_fit(formula: Formula, layout: Layout, log: Log) -> tuple[OrdinalFit, list[str]]:
+    """By maximum likelihood where that exists, and what the reader must know about it."""
+    try:
+        fit, faults = formula.estimate(layout, log.ratings, len(log.scale), penalised=False), []
+    except ModelError as error:
+        fit = formula.estimate(layout, log.ratings, len(log.scale), penalised=True)
+        faults = [f"{str(error).partition('. ')[0].rstrip('.')}. Its figures and its picks come from a penalised fit."]
+    if dropped := [name for name in fit.dropped if not name.endswith(f"[T.{OTHER}]")]:
+        faults.append(f"Left out as constant, or as determined by the other terms: {listing(dropped)}.")
+    return fit, faults

@@ -64,7 +64,9 @@ class FactReader:
 
     def of(self, titles: pl.DataFrame, *, rated: bool = False) -> Facts:
         """`rated` says that these are the rows that it learned from."""
-        numbers, lists = (titles.select(**read) for read in (_numbers(self.columns, self.newest_year), _groups(self.columns)))
+        numbers, lists = (
+            titles.select(**read) for read in (_numbers(self.columns, self.newest_year), _groups(self.columns))
+        )
         groups = {name: vocabulary.of(lists[name]) for name, vocabulary in self.groups.items()}
         experience = [
             self.groups[name].experience(groups[name], rated=rated) for name in ("director", "series") if name in groups

@@ -11,8 +11,10 @@ from palate.schemas.taste import Taste
 from palate.tasks.findings import Attachment, Findings, TrackedRun
 from palate.tasks.results.storing import Results
 from palate.tasks.taste.evaluation import Evaluation
+from palate.tasks.taste.learning import model_of
 from palate.tasks.taste.model import save_model, write_model
 from palate.tasks.taste.picks import DESCRIPTION, with_odds
+from palate.tasks.taste.selection import held_out
 
 
 def taste_findings(taste: Taste, evaluations: Sequence[Evaluation], history: Sequence[Section] = ()) -> Findings:
@@ -24,6 +26,7 @@ def taste_findings(taste: Taste, evaluations: Sequence[Evaluation], history: Seq
         "rows": rows,
         "candidates": taste.comparison.to_dicts(),
         "chosen": taste.chosen,
+        "notes": list(taste.notes),
     }
     top = (taste.picks if len(taste.picks) else taste.held_out).head(10)
     highlights = {
@@ -38,26 +41,25 @@ def taste_findings(taste: Taste, evaluations: Sequence[Evaluation], history: Seq
         "set_aside.csv": pl.concat([audit.set_aside, audit.watchlist_set_aside]),
         "coefficients.csv": taste.explanation.coefficients,
         "marginal_effects.csv": taste.explanation.effects,
+        "leanings.csv": taste.explanation.leanings,
     }
     runs = [_tracked(taste, evaluation) for evaluation in evaluations]
     return Findings(log.profile.slug, log.data_hash, summary, taste_page(taste, history), runs, attachments, highlights)
 
 
 def taste_results(taste: Taste, evaluations: Sequence[Evaluation]) -> Results:
-    chosen = next(each.candidate for each in evaluations if each.candidate.name == taste.chosen)
-    return Results(taste.log, taste.picks, taste.discoveries, partial(write_model, chosen, taste.log))
+    chosen = next(each for each in evaluations if each.candidate.name == taste.chosen)
+    return Results(taste.log, taste.picks, taste.discoveries, partial(write_model, model_of(chosen, taste.log)))
 
 
 def _tracked(taste: Taste, evaluation: Evaluation) -> TrackedRun:
     log, candidate = taste.log, evaluation.candidate
+    rows, probabilities = held_out(evaluation)
     attachments: dict[str, Attachment] = {
-        "coefficients.csv": evaluation.fitted.fit.table(log.scale.labels),
-        "held_out.parquet": with_odds(log.ratings[evaluation.rows], evaluation.probabilities, log.scale).drop(
-            DESCRIPTION
-        ),
+        "coefficients.csv": evaluation.fitted.table(log.scale),
+        "held_out.parquet": with_odds(log.ratings[rows], probabilities, log.scale).drop(DESCRIPTION),
     }
     if chosen := candidate.name == taste.chosen:
-        attachments["model"] = partial(save_model, candidate, log)
+        attachments["model"] = partial(save_model, model_of(evaluation, log))
     metrics = taste.comparison.filter(name=candidate.name).drop("name").row(0, named=True)
-    params = {"formula": f"rating ~ {candidate.predictors.text}", "link": candidate.link}
-    return TrackedRun(candidate.name, params, metrics, attachments, chosen)
+    return TrackedRun(candidate.name, candidate.params, metrics, attachments, chosen)

@@ -1,20 +1,64 @@
-"""The steps from a log to a taste."""
+"""From evaluated candidates to a taste."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from palate.schemas.log import Log
-from palate.schemas.taste import Taste
-from palate.tasks.taste.evaluation import Evaluation, compare
-from palate.tasks.taste.explanation import explain
+from palate.schemas.settings.modelling import ModelSettings
+from palate.schemas.taste import Explanation, Taste
+from palate.tasks.taste.candidates import Field, list_candidates
+from palate.tasks.taste.evaluation import Evaluation, evaluate, evaluate_stack
+from palate.tasks.taste.explanation import explain, fullest_formula
+from palate.tasks.taste.formula import Formula
+from palate.tasks.taste.model import Model
+from palate.tasks.taste.notes import choice_notes, log_notes
 from palate.tasks.taste.picks import with_odds
+from palate.tasks.taste.pooled import PooledForecaster
+from palate.tasks.taste.profile import drift, leanings
+from palate.tasks.taste.reasons import reasons_method
+from palate.tasks.taste.selection import choose, compare, held_out, losses
+from palate.tasks.taste.splitting import split
+
+MOST_DISCOVERIES = 300
 
 
-def conclude(log: Log, evaluations: Sequence[Evaluation], chosen: Evaluation, method: str) -> Taste:
-    baseline = next((each for each in evaluations if each.candidate.name == "baseline (logit)"), evaluations[0])
-    held_out = with_odds(log.ratings[chosen.rows], chosen.probabilities, log.scale)
-    picks, baseline_picks = (
-        with_odds(log.watchlist, each.fitted.predict(log.watchlist), log.scale) for each in (chosen, baseline)
-    )
+def learn_taste(log: Log, settings: ModelSettings, champion: str | None = None) -> tuple[Taste, list[Evaluation]]:
+    """What `flows.fitting.fit_taste` does, without Prefect: for notebooks and benchmarks."""
+    plan, field = split(log, settings), list_candidates(log, settings)
+    evaluations = [evaluate(each, log, plan) for each in field.singles]
+    evaluations.append(evaluate_stack(field.stack, evaluations, log))
+    return conclude(log, field, evaluations, champion), evaluations
+
+
+def model_of(evaluation: Evaluation, log: Log) -> Model:
+    return Model(evaluation.candidate, evaluation.fitted, log.ratings, log.scale, log.medium)
+
+
+def conclude(log: Log, field: Field, evaluations: Sequence[Evaluation], champion: str | None = None) -> Taste:
+    baseline = next(each for each in evaluations if each.candidate == field.baseline)
+    chosen = choose(evaluations, baseline, log, champion)
+    model, (rows, probabilities) = model_of(chosen, log), held_out(chosen)
+    picks, discoveries = model.odds(log.watchlist), model.odds(log.unseen, MOST_DISCOVERIES)
+    method = reasons_method(picks if len(picks) else discoveries, log.scale)
     return Taste(
-        log, compare(evaluations, log), chosen.candidate.name, method, held_out, picks, baseline_picks, explain(log)
+        log,
+        compare(evaluations, log),
+        chosen.candidate.name,
+        chosen.plan.method,
+        with_odds(log.ratings[rows], probabilities, log.scale),
+        picks,
+        model_of(baseline, log).bare_odds(log.watchlist),
+        replace(_explanation(log, field, evaluations), reasons_method=method),
+        discoveries,
+        (*log_notes(log), *choice_notes(chosen, log)),
     )
+
+
+def _explanation(log: Log, field: Field, evaluations: Sequence[Evaluation]) -> Explanation:
+    """Of the fullest built-in formula or, where one of the person's own beats all of those, of that."""
+    formulas = sorted(evaluations, key=lambda each: float(losses(each, log).mean()))
+    best = next(each.candidate for each in formulas if isinstance(each.candidate, Formula))
+    shown = best if best in field.own else fullest_formula(log)
+    others = [each for each in field.own if each.link == "logit" and each.text != shown.text]
+    additive, full = (each.fitted for each in evaluations if isinstance(each.fitted, PooledForecaster))
+    return explain(shown, others, log, (leanings(additive, log), drift(full, log)))

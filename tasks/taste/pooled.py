@@ -23,11 +23,12 @@ from palate.tasks.taste.terms import AGREEMENT, list_terms, traits_of
 # The topic under which a term's effect is told, by its first trait. Any other is about similar titles.
 _TOPICS = {
     **{name: name for name in ("level", "year", "votes", "runtime", "type", "genre", "country", "director", "series")},
-    **{"crowd": "crowd_rating", "crowd curve": "crowd_rating", "era": "year", "words": "words"},
-    **{"years": "lately", "weeks": "lately"},
+    "crowd": "crowd_rating", "crowd curve": "crowd_rating", "era": "year", "words": "words",
+    "years": "lately",
 }
 # The effect of a director of whom nothing is known is 0, not the opposite of the average known one.
 _UNCENTRED = ("director", "series", "words", "lately")
+LEVEL_OVER_TIME = ("years", "weeks")
 SAMPLE_ROWS = 300
 
 
@@ -51,9 +52,9 @@ class PooledForecaster:
     def parts(self, titles: pl.DataFrame, scale: Scale) -> dict[str, Floats]:
         parts, usual = self._logits(_rows(self.reader, titles)), self._usual_logits
         parts = {topic: part - (0 if topic in _UNCENTRED else usual[topic]) for topic, part in parts.items()}
-        start = sum(part for topic, part in usual.items() if topic not in _UNCENTRED)
+        start = sum(part for topic, part in usual.items() if topic not in _UNCENTRED) + parts.pop("level").mean()
         rate = points_per_logit(self.weights.output.thresholds, scale, start, np.sum([*parts.values()], axis=0))
-        return {topic: part * rate for topic, part in parts.items() if topic != "level"}
+        return {topic: part * rate for topic, part in parts.items()}
 
     def table(self, scale: Scale) -> pl.DataFrame:
         strengths = self.weights.strengths
@@ -131,4 +132,6 @@ def _rows(reader: FactReader, titles: pl.DataFrame, *, rated: bool = False) -> R
 
 def _topic(term: Term) -> str:
     first = term.traits[0]
+    if term.name in LEVEL_OVER_TIME:  # the same for every title, so no reason for any
+        return "level"
     return first.removesuffix(" (curve)") if first.startswith(OWN) else _TOPICS.get(first, "similar")

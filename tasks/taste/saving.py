@@ -10,7 +10,9 @@ T = TypeVar("T")
 
 def to_plain(value: Any) -> Any:
     """For the `default` of `json.dumps`."""
-    return {field.name: getattr(value, field.name) for field in fields(value)} if is_dataclass(value) else value.tolist()
+    return (
+        {field.name: getattr(value, field.name) for field in fields(value)} if is_dataclass(value) else value.tolist()
+    )
 
 
 def from_plain(kind: type[T], plain: Any) -> T:

@@ -1,0 +1,53 @@
+"""What a person must know before they trust their picks."""
+
+import numpy as np
+
+from palate.schemas.log import Log
+from palate.tasks.taste.evaluation import Evaluation
+
+FEW_RATINGS = 50
+LOPSIDED = 0.9
+
+
+def log_notes(log: Log) -> list[str]:
+    levels, scale, items = log.ratings["level"].to_numpy(), log.scale, log.medium.items
+    if not np.ptp(levels):
+        return [
+            f"Every rating is {scale.labels[levels[0]]}, so nothing can be learned about what you prefer. "
+            f"Rate some {items} that you liked more, or less."
+        ]
+    notes = []
+    if len(levels) < FEW_RATINGS:
+        notes.append(
+            f"Little can be learned from {len(levels)} ratings, so take the odds as rough. "
+            "Your own taste begins to show at about a hundred."
+        )
+    liked = np.mean(levels >= scale.lowest_good)
+    if max(liked, 1 - liked) >= LOPSIDED:
+        # The level that comes nearest to halving the ratings.
+        shares = np.array([np.mean(levels >= level) for level in range(1, len(scale))])
+        better = 1 + int(np.abs(shares - 0.5).argmin())
+        if better != scale.lowest_good and better > scale.highest_bad:
+            label = scale.labels[better]
+            notes.append(
+                f"You rate {liked:.0%} of {items} {scale.labels[scale.lowest_good]} or more, so "
+                f"{'nearly everything' if liked > 0.5 else 'hardly anything'} looks good. The order still holds, but a "
+                f"threshold of your own would say more: {shares[better - 1]:.0%} get {label} or more. In palate.toml, "
+                f"under [log], set good = {label if label[0].isdigit() else repr(label)}."
+            )
+    return notes
+
+
+def choice_notes(chosen: Evaluation, log: Log) -> list[str]:
+    if log.ratings["level"].n_unique() == 1:
+        return []
+    if not chosen.fitted.parameters:
+        order = ", and the list follows the crowd's rating" if "crowd_rating" in log.usable else ""
+        return [
+            f"Nothing known about these {log.medium.items} clearly helps to forecast your ratings yet, "
+            f"so all get the same odds{order}."
+        ]
+    if chosen.candidate.name.startswith("baseline ("):
+        basis = "the crowd's rating" if "crowd_rating" in log.usable else "its few facts"
+        return [f"No richer model clearly beat the baseline on your ratings, so the picks rest on {basis}."]
+    return []

@@ -1,0 +1,58 @@
+"""Which ratings each candidate is shown, and which it must forecast."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from palate.models.folds import Fold, forward_folds, stratified_folds
+from palate.schemas.errors import InputError
+from palate.schemas.log import Log
+from palate.schemas.settings.modelling import ModelSettings
+
+# Fewer than these say nothing about change.
+FEWEST_DAYS = 8
+FEWEST_DATED = 50
+# Repeats remove the luck of the split, which matters in a short log: (up to so many ratings, so many repeats).
+REPEATS = ((300, 3), (1500, 2))
+_FORWARD = "forecasting each of the three newest tenths from all before it"
+
+
+@dataclass(frozen=True)
+class Plan:
+    shuffled: list[Fold]  # a hidden rating is forecast for its own date
+    forward: list[Fold]  # a hidden rating is forecast as a pick would have been
+    method: str  # in words
+
+    @property
+    def folds(self) -> list[Fold]:
+        return self.shuffled + self.forward
+
+
+def is_dated(ratings: pl.DataFrame) -> bool:
+    dates = ratings["rated_on"].drop_nulls()
+    return len(dates) >= max(FEWEST_DATED, len(ratings) / 2) and dates.n_unique() >= FEWEST_DAYS
+
+
+def split(log: Log, settings: ModelSettings) -> Plan:
+    levels, dates, file = log.ratings["level"].to_numpy(), log.ratings["rated_on"], log.audit.files[0]
+    if len(levels) < 2:
+        raise InputError(f"{file} holds one rating, and nothing can be learned from that. Rate a few more.")
+    if settings.split == "holdout":
+        return Plan(stratified_folds(levels, 5, 1, settings.seed)[:1], [], "one stratified 80/20 split")
+    if settings.split == "time":
+        if dates.null_count() > len(dates) / 2:
+            raise InputError(f'split = "time" in palate.toml needs rating dates, which {file} lacks.')
+        return Plan([], _forward(dates, settings.seed), _FORWARD)
+    repeats = settings.repeats or next((count for most, count in REPEATS if len(levels) <= most), 1)
+    shuffled = stratified_folds(levels, settings.folds, repeats, settings.seed)
+    method = f"stratified {len(shuffled) // repeats}-fold cross-validation" + f", repeated {repeats} times" * (
+        repeats > 1
+    )
+    if not is_dated(log.ratings):
+        return Plan(shuffled, [], method)
+    return Plan(shuffled, _forward(dates, settings.seed), f"{method}, and by {_FORWARD}")
+
+
+def _forward(dates: pl.Series, seed: int) -> list[Fold]:
+    """A rating without a date counts as the oldest."""
+    return forward_folds(dates.to_physical().fill_null(-(10**6)).to_numpy(), seed)
