@@ -29,7 +29,7 @@ def community(
 ) -> Delivery:
     """Learn from many people's ratings at once, and pick for everyone."""
     # Imported here, so that a nightly refresh with nothing to do loads no model.
-    from palate.tasks.community import candidates, evaluation, picks, predicting, storing, validation
+    from palate.tasks.community import evaluation, picks, predicting, storing, validation
     from palate.tasks.community.findings import community_findings
     from palate.tasks.community.loading import load_ratings
     from palate.tasks.community.sources import open_source
@@ -50,7 +50,7 @@ def community(
         step("Store", storing.store_community)(home, members)
         outcomes = list(workers.map_steps(evaluation.run_trial, contest.trials, contest))
         comparison = evaluation.compare(contest, outcomes, members.scale)
-        model = step("Fit everyone", candidates.fit_everyone)(comparison.chosen, ratings, settings.model.seed)
+        model = step("Fit everyone", evaluation.fit_chosen)(comparison, ratings)
         picker = picks.Picker.of(model, ratings, members)
         picks_file = storing.store_picks(home, members, workers.map_steps(picks.pick_batch, picker.batches, picker))
     answers = step("Predict", predicting.predict_rows)(questions, members, ratings, model) if questions else None

@@ -5,12 +5,18 @@ import polars as pl
 
 from palate.reports.charts import calibration_chart, chart, interval_chart
 from palate.reports.formatting import counted
-from palate.reports.page import Block, Details, Facts, Note, Page, Section, Table
+from palate.reports.page import Block, Bullets, Details, Facts, Note, Page, Section, Table
 from palate.reports.sections import study_page
 from palate.schemas.community import Community, CommunityStudy, Predictions
 
 FEW_RATINGS = 500
-_HEADINGS = {"p_good": "Will like", "p_bad": "Will dislike"}
+_MODELS = (
+    "Biases: some people are kinder than others, and some items are better.",
+    "Own scale: each person also has their own thresholds between the ratings.",
+    "Features: genres, year and who rated what also say what to expect of a little-known item or person.",
+    "Personal models: a separate regression for each person, on the crowd's mean, genres and year.",
+    "Taste factors: biases, own scale and features, and the kinds of item that each person likes.",
+)
 
 
 def community_page(study: CommunityStudy) -> Page:
@@ -21,13 +27,10 @@ def community_page(study: CommunityStudy) -> Page:
         f"{counted(community.rated_items, 'item')}. A rating that the model has not seen is typically "
         f"{chosen['rmse']:.2f} from what it expects, on a scale of {scale}."
     )
-    meaning = (
-        f"To like is to give {scale.labels[scale.lowest_good]} or more, and to dislike "
-        f"{scale.labels[scale.highest_bad]} or less."
-    )
+    meaning = f"To like is to give {scale.labels[scale.lowest_good]} or more."
     personal: list[Block] = [
         f"The best picks of the first few people, among what they have not rated. {meaning} "
-        "Everyone's are in picks.parquet, and `palate picks --profile NAME` shows one person's.",
+        "Everyone's are in picks.parquet, and “palate picks --profile NAME” shows one person's.",
         _picks_table(study.first_picks.head(15)) if len(study.first_picks) else "Everyone has rated everything.",
         Details("More people", [_picks_table(study.first_picks[15:])]) if len(study.first_picks) > 15 else None,
     ]
@@ -55,9 +58,10 @@ def _notes(study: CommunityStudy) -> list[str]:
 
 
 def _picks_table(picks: pl.DataFrame) -> Table:
-    shown = picks.drop("year") if picks["year"].is_null().all() else picks
-    formats = dict.fromkeys(_HEADINGS.values(), ".0%") | {"Ratings": ","}
-    return Table(shown.rename(lambda name: _HEADINGS.get(name, name.capitalize())), formats=formats)
+    """Few columns, so that titles have room on a phone."""
+    titles = picks.with_columns(title=pl.coalesce(pl.format("{} ({})", "title", "year"), "title"))
+    shown = titles.drop("year", "p_good", "p_bad").rename(str.capitalize)
+    return Table(shown.with_columns(picks["p_good"].alias("Will like")), formats={"Will like": ".0%", "Ratings": ","})
 
 
 def _predictions(predictions: Predictions) -> Section:
@@ -92,12 +96,13 @@ def _comparison(study: CommunityStudy) -> Section:
         "How the models compare",
         [
             f"In use: “{study.chosen}”, the simplest model that is as good as the best. They were compared by "
-            f"{study.method}. A name with + adds to the one with + or effects above it.",
+            f"{study.method}.",
             interval_chart(gaps, "RPS above the best", "Lower is better. The lines are paired 95% intervals."),
             Table(
                 table.drop("Converged") if table["Converged"].all() else table,
                 formats={"RPS": ".4f", "RMSE": ".3f", "Log loss": ".3f"},
             ),
+            Details("What the models know", [Bullets(_MODELS)]),
             calibration_chart(study.calibration, f"a held-out rating is {scale.labels[scale.lowest_good]} or more"),
         ],
     )

@@ -63,6 +63,9 @@ class CommunityModel:
         margins /= np.sqrt(widths, out=widths)
         return np.asarray(margins)
 
+    def raised(self, logits: float) -> Self:
+        return replace(self, thresholds=self.thresholds - np.float32(logits))
+
     def timeless(self) -> Self:
         return replace(self, sessions=())
 
@@ -72,6 +75,12 @@ class CommunityModel:
         margins = self.thresholds[people].astype(float) - (means + moods)[:, None]
         up_to: Floats = expit(margins / np.sqrt(1 + BLUR * variances[:, None]))
         return np.diff(up_to, axis=1, prepend=0, append=1)
+
+
+def shortfall(probabilities: Floats, levels: Ints) -> float:
+    """By how many logits forecasts would have to rise to be right on average."""
+    up_to = probabilities.cumsum(axis=1, dtype=float)[:, :-1]
+    return float((levels.sum(dtype=float) - (1 - up_to).sum()) / ((up_to * (1 - up_to)).sum() + 1))
 
 
 def with_unknown_item(traits: Factors, counts: Ints) -> Factors:

@@ -11,6 +11,8 @@ from palate.models.ordinal.fit import fit_ordinal
 CROWD_PRIOR = 5
 RIDGE = 20.0
 PRIOR_ROWS = 2.0
+# A column that hardly varies among a person's items would be blown up by standardising, and then run wild on others.
+LEAST_SPREAD = 0.05
 
 
 def fit_personal(ratings: Ratings, people: Ints) -> CommunityModel:
@@ -29,6 +31,7 @@ def fit_personal(ratings: Ratings, people: Ints) -> CommunityModel:
         # The crowd must not include the rating that it is to explain.
         x[:, 0] = (totals[items] - excess[rows]) / (counts[items] - 1 + CROWD_PRIOR)
         x[:, 1] = np.log(counts[items])
+        x[:, x.std(axis=0) < LEAST_SPREAD] = 0
         levels = ratings.levels[rows].astype(int)
         fit = fit_ordinal(x, levels, ratings.level_count, ridge=RIDGE, prior_rows=PRIOR_ROWS)
         tastes[person], thresholds[person] = fit.coefficients, fit.thresholds

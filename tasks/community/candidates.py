@@ -39,11 +39,11 @@ class Candidate:
 
 
 CANDIDATES = (
-    Candidate("person and item effects", Specification(factors=0, own_scale=False, features=False)),
-    Candidate("+ own use of the scale", Specification(factors=0, features=False)),
-    Candidate("+ features and choices", Specification(factors=0)),
-    Candidate("one model for each person", None),
-    Candidate("+ taste factors", WHOLE_MODEL),
+    Candidate("biases", Specification(factors=0, own_scale=False, features=False)),
+    Candidate("biases + own scale", Specification(factors=0, features=False)),
+    Candidate("biases + features", Specification(factors=0)),
+    Candidate("personal models", None),
+    Candidate("taste factors", WHOLE_MODEL),
 )
 
 

@@ -10,12 +10,13 @@ import polars as pl
 
 from palate.models import scores
 from palate.models.arrays import Floats, Ints
+from palate.models.community.model import CommunityModel, shortfall
 from palate.models.community.ratings import UNKNOWN, Ratings
 from palate.models.folds import Fold, forward_folds, stratified_folds
 from palate.schemas.errors import InputError
 from palate.schemas.scale import Scale
 from palate.schemas.settings.modelling import ModelSettings
-from palate.tasks.community.candidates import CANDIDATES, Candidate
+from palate.tasks.community.candidates import CANDIDATES, Candidate, fit_everyone
 
 # Further folds, or further people, would hardly sharpen the comparison.
 ENOUGH_HELD_OUT = 15_000
@@ -41,6 +42,7 @@ class Contest:
     folds: Sequence[Fold]
     seed: int
     method: str
+    forward: bool = False
 
     @property
     def trials(self) -> dict[str, Trial]:
@@ -79,7 +81,7 @@ def plan_contest(ratings: Ratings, settings: ModelSettings) -> Contest:
         method = f"holding out {len(folds)} of {parts} random parts of each person's ratings"
     if len(sample) < len(ratings):
         method += f", among {np.count_nonzero(sample.per_person):,} people drawn at random"
-    return Contest(sample, folds, settings.seed, method)
+    return Contest(sample, folds, settings.seed, method, forward=settings.split == "time")
 
 
 def run_trial(trial: Trial, contest: Contest) -> Outcome:
@@ -101,6 +103,19 @@ def compare(contest: Contest, outcomes: Sequence[Outcome], scale: Scale) -> Comp
         for candidate, forecasts, own in zip(CANDIDATES, probabilities, by_candidate, strict=True)
     ).with_columns(gap=gap, gap_se=gap_se)
     return Comparison(contest, table, probabilities, scores.simplest_as_good(losses, np.arange(float(len(losses)))))
+
+
+def fit_chosen(comparison: Comparison, ratings: Ratings) -> CommunityModel:
+    """The chosen candidate on all ratings, raised by what it fell short on the held-out ones.
+
+    A pair that is in the fit has nudged the person's and the item's choices towards each other, which a new pair has
+    not, so new pairs come out a little low. Across time, the shortfall would measure drift instead.
+    """
+    contest = comparison.contest
+    model = fit_everyone(comparison.chosen, ratings, contest.seed)
+    if contest.forward:
+        return model
+    return model.raised(shortfall(comparison.probabilities[comparison.place], contest.ratings.levels[contest.held_out]))
 
 
 def accuracy(probabilities: Floats, levels: Ints, scale: Scale) -> dict[str, float]:

@@ -38,7 +38,7 @@ def test_community_demo_compares_tracks_stores_and_reports(palate, home, request
     assert palate("demo", "community").code == 0
     folder = home.output / "community-generated"
     summary, picks = summary_of(folder), stored_picks(home, "generated")
-    assert summary["chosen"] == "+ taste factors"
+    assert summary["chosen"] == "taste factors"
     assert picks.columns[:7] == ["person", "id", "title", "year", "p_good", "p_bad", "p_0.5"]
     assert picks.group_by("person").agg((pl.col("p_good").diff() <= 0).all())["p_good"].to_list() == [True] * 300
     with transaction(home) as database:

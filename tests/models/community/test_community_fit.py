@@ -8,6 +8,7 @@ from palate.models import scores
 from palate.models.community.axes import taste_axes
 from palate.models.community.fit import Specification, fit_community
 from palate.models.community.kernels import likelihood_terms, regress_factors
+from palate.models.community.model import shortfall
 from palate.models.community.personal import fit_personal
 from palate.models.community.ratings import UNKNOWN, Ratings
 from palate.models.ordinal.likelihood import row_terms
@@ -90,6 +91,13 @@ def test_community_odds_are_calibrated_at_every_threshold(world, model):
     assert max(scores.calibration_error(up_to[:, cut], test.levels <= cut) for cut in range(9)) < 0.025
 
 
+def test_the_shortfall_undoes_a_known_shift(world, model):
+    test = world[0].take(held_out(world))
+    low, right = (shortfall(each.predict(test.people, test.items), test.levels) for each in (model.raised(-0.3), model))
+    assert right == pytest.approx(0, abs=0.05)
+    assert low - right == pytest.approx(0.3, abs=0.05)
+
+
 def test_someone_who_gives_whole_stars_is_not_expected_to_give_halves(world, model):
     seen = world[0].take(world[2])
     halves = np.bincount(seen.people, seen.levels % 2 == 0, seen.person_count)
@@ -147,6 +155,12 @@ def test_every_level_keeps_a_chance_in_a_tiny_community(level_count, used, perso
     assert odds.sum(axis=1) == pytest.approx(1)
     assert (odds > 0).all()
     assert (odds[:, list(used)].sum(axis=1) > 0.3).all()
+
+
+def test_a_personal_model_ignores_a_feature_that_its_items_all_but_lack():
+    features = np.array([[1e-30], [0], [2e-30], [0], [1]])
+    ratings = make_ratings(np.zeros(4, int), np.arange(4), np.array([3, 0, 3, 1]), 4, features=features)
+    assert fit_personal(ratings, np.array([0])).predict(np.array([0]), np.array([4])).min() > 0.01
 
 
 def test_pure_noise_is_not_mistaken_for_taste():

@@ -1,0 +1,55 @@
+"""A community's fifteen trials on one local worker and on two. Times are by the clock, so keep the machine quiet."""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import Row
+from palate.schemas.community import CommunityRequest
+from palate.schemas.settings.modelling import ModelSettings
+from palate.schemas.settings.scale_out import ScaleOutSettings
+from palate.tasks.community.evaluation import Contest, plan_contest, run_trial
+from palate.tasks.community.generated import GeneratedCommunity
+from palate.tasks.community.loading import load_ratings
+from palate.tasks.community.sources import movielens_folder
+from palate.tasks.community.validation import as_ratings, validate_community
+
+
+def rows() -> Iterator[Row]:
+    os.environ.setdefault("PALATE_HOME", tempfile.mkdtemp(prefix="palate-benchmark-"))
+    import palate.flows  # noqa: F401  (points Prefect at the home)
+    from palate.tasks.orchestration import light_flow
+
+    runs = {count: light_flow(_timed_trials)(count) for count in (0, 1, 2)}
+    assert len({checksum for _, _, checksum in runs.values()}) == 1, "the results differ"
+    yield Row("in one process", runs[0][1])
+    yield Row(
+        "two workers", runs[2][1], "one worker", runs[1][1], note=f"after {runs[2][0]:.0f} s to start and warm them"
+    )
+
+
+def _timed_trials(count: int) -> tuple[float, float, float]:
+    from palate.tasks.scale_out import open_workers
+
+    warm_up, contest = _contest(GeneratedCommunity(20, 30, 10)), _contest(GeneratedCommunity(6_000, 4_000, 180))
+    start = time.perf_counter()
+    with open_workers(ScaleOutSettings(workers=count)) as workers:
+        list(workers.map_steps(run_trial, warm_up.trials, warm_up))
+        ready = time.perf_counter()
+        outcomes = list(workers.map_steps(run_trial, contest.trials, contest))
+        seconds = time.perf_counter() - ready
+    return (
+        ready - start,
+        seconds,
+        float(sum(np.square(outcome.probabilities, dtype=float).sum() for outcome in outcomes)),
+    )
+
+
+def _contest(community: GeneratedCommunity) -> Contest:
+    with tempfile.TemporaryDirectory() as folder:
+        loaded = load_ratings(movielens_folder(community.write(Path(folder))), CommunityRequest())
+    return plan_contest(as_ratings(validate_community(loaded, CommunityRequest())), ModelSettings(split="time"))
