@@ -20,7 +20,7 @@ TOLERANCE = 0.015
 # People's factors start from nothing, and would fade away if their spreads were learned at once.
 WARM_UP_SWEEPS = 5
 # Keeps the steps short for someone whose ratings are all at one end of the scale.
-LEAST_WEIGHT = 0.07
+LEAST_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)
