@@ -14,6 +14,6 @@ def take_in(night: Night, person: str, arrivals: Sequence[Arrival]) -> None:
     for arrival, verdict, message in sorting.left_out:
         night.judge([arrival], verdict, message)
     for intake in sorting.by_source.values():
-        with night.attempt(intake.profile.slug, intake.arrivals):
+        with night.attempt(intake.profile.slug):
             delivery = learn(night.home, intake.export, person, intake.options)
             night.judge(intake.arrivals, "loaded", f"The new picks are in {delivery.folder / 'report.html'}.")

@@ -26,7 +26,7 @@ class InboxFile(BaseModel):
     digest: str
     verdict: Verdict
     message: str = ""
-    settings_digest: str = ""
+    occasion: str = ""  # the day and the settings of the verdict
 
     @property
     def undecided(self) -> bool:

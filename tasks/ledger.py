@@ -25,7 +25,7 @@ def editing_ledger(home: Home) -> Iterator[Ledger]:
 @contextmanager
 def watched(home: Home, job: str) -> Iterator[None]:
     """Remembers how a job that nobody watches has failed, until it next succeeds. A kill leaves the first note."""
-    _note_failure(home, job, "It has not finished.")
+    _note_failure(home, job, "It has not finished: it is still running, or was cut off.")
     try:
         yield
     except Exception as error:

@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from palate.schemas.errors import InputError, listing
@@ -39,8 +40,8 @@ class Inbox:
 
 
 def look_in_inbox(home: Home, accept: Sequence[str] = ()) -> Inbox:
-    """A file that was turned down is looked at again when it, palate.toml or the rest of its folder changes."""
-    known, settings = read_ledger(home).inbox, _settings_digest(home)
+    """A file that was turned down is looked at again the next day, or when palate.toml or its folder changes."""
+    known, occasion = read_ledger(home).inbox, _occasion(home)
     present, unfinished = _survey(home, known, {_held_file(home, name, known) for name in accept})
     # A file that was only touched, renamed or restored is not new.
     by_content = {(Path(name).parent, file.digest): file for name, file in known.items()}
@@ -56,7 +57,7 @@ def look_in_inbox(home: Home, accept: Sequence[str] = ()) -> Inbox:
     people = {
         each.person
         for each in undecided
-        if each.accepted or each.name not in judged or judged[each.name].settings_digest != settings
+        if each.accepted or each.name not in judged or judged[each.name].occasion != occasion
     }
     return Inbox({name: [each for each in undecided if each.person == name] for name in sorted(people)}, unfinished)
 
@@ -78,10 +79,12 @@ def _survey(home: Home, known: Mapping[str, InboxFile], accepted: set[str]) -> t
 
 def record_verdict(home: Home, arrival: Arrival, verdict: Verdict, message: str = "") -> bool:
     """Whether this is news."""
-    entry = InboxFile(stamp=arrival.stamp, digest=arrival.digest, verdict=verdict, message=message)
+    entry = InboxFile(
+        stamp=arrival.stamp, digest=arrival.digest, verdict=verdict, message=message, occasion=_occasion(home)
+    )
     with editing_ledger(home) as ledger:
         before = ledger.inbox.get(arrival.name)
-        ledger.inbox[arrival.name] = entry.model_copy(update={"settings_digest": _settings_digest(home)})
+        ledger.inbox[arrival.name] = entry
     return before is None or (before.digest, before.verdict) != (entry.digest, verdict)
 
 
@@ -106,7 +109,7 @@ def _files(path: Path) -> list[Path]:
 
 def _stamp(path: Path) -> str:
     facts = [file.stat() for file in _files(path)]
-    return f"{sum(each.st_size for each in facts)} {max((each.st_mtime_ns for each in facts), default=0)}"
+    return f"{sum(each.st_size for each in facts)} {max((each.st_ctime_ns for each in facts), default=0)}"
 
 
 def _digest(path: Path) -> str:
@@ -120,8 +123,8 @@ def _digest(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _settings_digest(home: Home) -> str:
-    return _digest(home.settings_file)
+def _occasion(home: Home) -> str:
+    return f"{date.today()} {_digest(home.settings_file)[:16]}"
 
 
 def _being_written(paths: Sequence[Path]) -> set[Path]:

@@ -53,14 +53,12 @@ class Night:
             lines.append(f"inbox/{arrival.name}: {verdict}. {message}")
 
     @contextmanager
-    def attempt(self, job: str, arrivals: Sequence[Arrival] = ()) -> Iterator[None]:
-        """Files are refused only for their own faults. After any other failure they are tried again."""
+    def attempt(self, job: str) -> Iterator[None]:
+        """Its files get no verdict if it fails, so they are tried again next time."""
         try:
             yield
         except (InputError, ModelError) as error:
-            self.judge(arrivals, "refused", str(error))
-            if not arrivals:
-                self.complaints.append(f"{job}: {error}")
+            self.complaints.append(f"{job}: {error}")
         except Exception as error:
             error.add_note(f"While refreshing {job}.")
             self.crashes.append(error)

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import cast
 
 from mlflow.server import app as flask_app
 from mlflow.server import constants
@@ -43,4 +44,4 @@ def mlflow_app(home: Home) -> ASGIApp:
         Mount(ASSISTANT_API, Response(status_code=403)),
         Mount("/reports", StaticFiles(directory=home.output)),
     ]
-    return app
+    return cast(ASGIApp, app)
