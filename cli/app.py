@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import os
 import pkgutil
 import sys
@@ -48,6 +49,7 @@ for module in pkgutil.iter_modules(commands.__path__):
 def main(arguments: list[str] | None = None) -> None:
     # The terminal gets progress and one plain message, not Prefect's log.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    logging.raiseExceptions = False
     gc.set_threshold(200_000)  # Imports make millions of objects, which the collector would walk again and again.
     atexit.register(gc.freeze)  # And again on the way out.
     flow_expected.set()
@@ -57,7 +59,7 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(str(error), 2)
     except Exception as error:
         if is_out_of_space(error):
-            _fail("The disk is full. The last results are untouched; free some space and run this again.", 1)
+            _fail("The disk is full. The last results are safe; free some space and run this again.", 1)
         if isinstance(error, ServiceError):
             _fail(str(error), 1)
         raise
