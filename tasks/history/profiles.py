@@ -15,6 +15,7 @@ from palate.schemas.taste import Taste
 from palate.tasks.history.forecasts import remember
 from palate.tasks.ledger import editing_ledger, now, read_ledger
 from palate.tasks.results.storing import Results, store_results
+from palate.tasks.taste.learning import MOST_DISCOVERIES
 from palate.tasks.taste.model import read_model
 from palate.tasks.tracking.registry import Version, crown
 
@@ -55,15 +56,15 @@ def fitted_profile(home: Home, name: str) -> tuple[Profile, FittedProfile]:
 def with_saved_model(taste: Taste, version: Version, folder: Path) -> tuple[Taste, Results]:
     """The taste with its picks made by the model in `folder`."""
     model, log = read_model(folder), taste.log
-    if tuple(model.scale.labels) != log.scale.labels:
+    if model.scale.labels != log.scale.labels:
         raise InputError(f"Version {version.number} was fitted on another rating scale. Choose a later one.")
     model = replace(model, scale=log.scale)  # Good and bad are as the settings have them now.
     note = (
         f"You went back to version {version.number} of the model, “{version.candidate}”, which made these picks. "
         "The rest of the report describes all your ratings."
     )
-    discoveries = model.odds(log.unseen).head(len(taste.discoveries)) if len(taste.discoveries) else taste.discoveries
-    taste = replace(taste, picks=model.odds(log.watchlist), discoveries=discoveries, notes=(note, *taste.notes))
+    picks, discoveries = model.odds(log.watchlist), model.odds(log.unseen, MOST_DISCOVERIES)
+    taste = replace(taste, picks=picks, discoveries=discoveries, notes=(note, *taste.notes))
     if version.candidate in taste.comparison["name"]:
         taste = replace(taste, chosen=version.candidate)
     return taste, Results(log, taste.picks, taste.discoveries, partial(shutil.copytree, folder))
