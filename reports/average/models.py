@@ -22,7 +22,7 @@ def models_section(averaging: Averaging, top: pl.DataFrame) -> Section:
         listed.rename(lambda name: headings.get(name, name.capitalize())),
         "Each model by how it differs from the best. Bayes factors are against the best, "
         "and marginal likelihoods against the intercept alone.",
-        {"Probability": ".1%", "Bayes factor": ".3f", "R²": ".4f", "Log marginal likelihood": ".2f"},
+        {"Probability": ".2%", "Bayes factor": ".3f", "R²": ".4f", "Log marginal likelihood": ".2f"},
     )
     blocks: list[Block] = [_model_space(averaging), table, _cumulative(averaging), _complexity(top), _sizes(averaging)]
     return Section("The likeliest models", blocks)
@@ -36,7 +36,8 @@ def _change(best: list[str], model: list[str]) -> str:
 
 def _model_space(averaging: Averaging) -> Chart:
     survey = averaging.survey
-    terms = np.argsort(-survey.inclusion, kind="stable")[:MOST_BARS]
+    terms = np.argsort(-survey.inclusion, kind="stable")
+    terms = terms[survey.top.members[:MODELS_PICTURED, terms].any(axis=0)][:MOST_BARS]
     members, weights = survey.top.members[:MODELS_PICTURED, terms], survey.top.weights[:MODELS_PICTURED]
     model, term = np.indices(members.shape).reshape(2, -1)
     cells = {
@@ -58,7 +59,7 @@ def _model_space(averaging: Averaging) -> Chart:
     )
     caption = (
         f"The model space: the top {counted(len(weights), 'model')} from left to right, each as wide as it is likely. "
-        "Blue terms are in the model."
+        "Blue terms are in the model; those in none of these are not shown."
     )
     return chart(drawing, caption, max(40, 22 * len(terms)))
 

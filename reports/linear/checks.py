@@ -13,8 +13,8 @@ from palate.reports.linear.study import LinearStudy
 from palate.reports.page import Block, Bullets, Chart, Details, Section, Table
 
 _ADVICE = {
-    "linearity": "The relation bends. Try a logarithm, poly(x, 2), a spline or an interaction.",
-    "normality": "The residuals are not normal. With many rows the estimates hold, but prediction intervals are rough.",
+    "linearity": "The relation seems to bend. Try a logarithm, poly(x, 2), a spline or an interaction.",
+    "normality": "The residuals don't look normal. With many rows the estimates hold; prediction intervals are rough.",
     "constant variance": "The spread is uneven. Use the robust standard errors above, or transform the outcome.",
     "independence": "Neighbouring rows err alike. If the file's order means something, add a term for it.",
     "no outliers": "At least one row is further off than chance explains. Check the rows listed below.",
