@@ -12,6 +12,7 @@ from palate.models.linear.selection import select_terms
 from palate.models.linear.strategy import Strategy
 
 CHOSEN, FULL, MEAN = "chosen", "full", "mean"
+REPEATS = 2
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Validation:
 
 
 def cross_validate(
-    regression: Regression, strategy: Strategy | None = None, folds: int = 5, repeats: int = 2, seed: int = 0
+    regression: Regression, strategy: Strategy | None = None, folds: int = 5, repeats: int = REPEATS, seed: int = 0
 ) -> Validation:
     """Repeats the whole selection in every fold."""
     y = regression.y

@@ -34,7 +34,7 @@ def test_linear_follows_rs_path_on_feature_films_and_tracks_every_step(palate, h
 
 
 def test_linear_fits_the_formula_as_given_and_predicts_with_names_kept_as_text(palate, home, tmp_path, request):
-    name = "<script>alert(1)</script>"
+    name = "x<script>alert(1)</script>"  # not first from A to Z, so that it has a coefficient
     table = mixed_table().with_columns(pl.col("kind").replace("c", name), title=pl.lit("=1+1"))
     table.rename({"x1": "a.b [c]"}).write_csv(file := tmp_path / "films.csv")
     assert palate("linear", file, "--formula", "y ~ x0 + `a.b [c]` + x3 + kind", "--predict", file).code == 0

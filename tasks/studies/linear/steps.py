@@ -2,7 +2,7 @@
 
 from palate.models.linear.fit import LinearFit, fit_linear
 from palate.models.linear.regression import Regression
-from palate.models.linear.validation import Validation, cross_validate
+from palate.models.linear.validation import REPEATS, Validation, cross_validate
 from palate.reports.linear.predictions import Predictions
 from palate.schemas.settings.modelling import ModelSettings
 from palate.schemas.study import StudyTable
@@ -15,7 +15,7 @@ def select_and_fit(table: StudyTable, regression: Regression, select: str, alpha
 
 
 def validate(fit: LinearFit, settings: ModelSettings) -> Validation:
-    return cross_validate(fit.regression, fit.strategy, settings.folds, settings.repeats, settings.seed)
+    return cross_validate(fit.regression, fit.strategy, settings.folds, settings.repeats or REPEATS, settings.seed)
 
 
 def predict_linear(file: str, table: StudyTable, fit: LinearFit) -> Predictions:
