@@ -13,8 +13,9 @@ class SeparationError(ModelError):
         self.terms = tuple(terms)
 
     def __str__(self) -> str:
+        named = ", ".join(self.terms[:8]) + (f" and {len(self.terms) - 8} more" if self.terms[8:] else "")
         return (
-            f"Separation: {', '.join(self.terms)} sorts some outcomes perfectly, so no finite estimate exists. "
+            f"Separation: {named} sorts some outcomes perfectly, so no finite estimate exists. "
             "Drop the term or use a penalty."
         )
 

@@ -41,7 +41,9 @@ def split_formula(formula: str, columns: Sequence[str], reserved: Sequence[str] 
     outcome = parse_predictors(left, columns)
     if len(outcome.variables) != 1:
         raise ModelError(f"The formula '{formula}' needs one outcome before the '~'. Put arithmetic inside I().")
-    predictors = parse_predictors(right, columns, dot=[name for name in columns if name not in (*outcome.columns, *reserved)])
+    predictors = parse_predictors(
+        right, columns, dot=[name for name in columns if name not in (*outcome.columns, *reserved)]
+    )
     if twice := outcome.variables.keys() & predictors.variables.keys():
         raise ModelError(f"The formula '{formula}' has '{twice.pop()}' on both sides. Remove it from the right.")
     return outcome, predictors

@@ -8,21 +8,19 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from palate.models.arrays import Flags, Floats, Ints
-from palate.models.errors import CrossingError, ImpossibleStartError, ModelError, SeparationError
-from palate.models.newton import DensePoint, Maximum, maximise
+from palate.models.errors import CrossingError, ModelError
+from palate.models.newton import DensePoint, Maximum
+from palate.models.ordinal.climbing import climb
 from palate.models.ordinal.likelihood import row_terms
 from palate.models.ordinal.links import link_named
 from palate.models.ordinal.mixed import RandomIntercept
 from palate.models.ordinal.objective import Objective
 from palate.models.ordinal.result import OrdinalFit
 from palate.models.ordinal.sample import PLAIN, Roles, lay_out
-from palate.models.ordinal.starting import flat_start, least_squares_start
 from palate.models.ordinal.units import Units
 
 __all__ = ["OrdinalFit", "Solution", "fit_ordinal", "solve_ordinal"]
 
-# The last step is taken on trust, which leaves an error near its square.
-TOLERANCE = 1e-6
 MAX_PARAMETERS = 4000
 
 
@@ -70,9 +68,7 @@ def solve_ordinal(
     modelled = _occurring_span(levels, level_count, weights) if spacing == "equidistant" and not prior_rows else None
     sample = lay_out(x, levels, level_count, weights, roles, prior_rows, modelled)
     objective = Objective(sample, curve, spacing, ridge)
-    best = climb(objective)
-    if best.diverging.any():
-        raise SeparationError(_diverging_names(objective, best, names))
+    best = climb(objective, names)
     surface: Callable[[Floats], DensePoint | None] = objective
     intercepts, without_groups = np.empty(0), best.point.value
     if groups is not None:
@@ -83,13 +79,11 @@ def solve_ordinal(
     parameters, jacobian = units.original(best.parameters), units.jacobian(best.parameters)
     _, solved, singular = dposv(best.point.information, jacobian.T)
     if singular or not np.isfinite(parameters).all():
-        raise ModelError("The data can't tell the model's parameters apart. Simplify the formula.")
+        raise ModelError("The estimates can't be computed. Centre the terms with scale effects, or simplify the model.")
 
     cuts, size = objective.cuts, len(parameters) - (groups is not None)
     location = slice(cuts * (1 + roles.nominal), size - roles.scale)
-    loglik = best.point.value + _penalty(
-        objective, best.parameters[: len(best.parameters) - (groups is not None)], prior_rows
-    )
+    loglik = best.point.value + _penalty(objective, best.parameters[: -1 if groups is not None else None], prior_rows)
     fit = OrdinalFit(
         curve,
         names,
@@ -112,13 +106,6 @@ def solve_ordinal(
     return Solution(fit, objective, surface, best, units, best.point.value - without_groups)
 
 
-def climb(objective: Objective) -> Maximum[DensePoint]:
-    try:
-        return maximise(objective, least_squares_start(objective), TOLERANCE)
-    except ImpossibleStartError:  # A far outlier can be impossible under the better start.
-        return maximise(objective, flat_start(objective), TOLERANCE)
-
-
 def _occurring_span(levels: Ints, level_count: int, weights: Floats | None) -> Flags:
     """Equal spacing counts the levels that lie unused between two others."""
     occurs = np.bincount(levels, weights, level_count) > 0
@@ -133,13 +120,6 @@ def _penalty(objective: Objective, free: Floats, prior_rows: float) -> float:
         imagined = row_terms(objective.link, parameters[: objective.cuts], levels, np.zeros(len(levels)))
         penalty -= prior_rows * imagined.loglik.mean()
     return float(penalty)
-
-
-def _diverging_names(objective: Objective, best: Maximum[DensePoint], names: Sequence[str]) -> list[str]:
-    moving, first = objective.expanded(best.diverging * 1.0) != 0, objective.location.start
-    columns = np.concatenate([moving[objective.cuts : first].reshape(-1, objective.cuts).any(axis=1), moving[first:]])
-    kept = [name for name, kept in zip(names, objective.sample.kept, strict=True) if kept]
-    return list(dict.fromkeys(name for name, moves in zip(kept, columns, strict=True) if moves)) or ["a threshold"]
 
 
 def _refuse_crossing(fit: OrdinalFit, x: Floats, weights: Floats | None) -> None:

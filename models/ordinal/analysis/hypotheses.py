@@ -77,7 +77,9 @@ class Tests:
             other = problem.solve(own.fit.link.name, x=x, names=names, roles=Roles(len(nominal), len(scale)))
         except ModelError:
             return "can't be fitted", None, None, None
-        return _ratio(abs(other.fit.loglik - own.fit.loglik), abs(len(other.best.parameters) - len(own.best.parameters)))
+        return _ratio(
+            abs(other.fit.loglik - own.fit.loglik), abs(len(other.best.parameters) - len(own.best.parameters))
+        )
 
     def _scored(self, nominal: Ints, location: Ints, scale: Ints) -> Test:
         """The wider model's slope at this one's maximum, against its curvature there."""
@@ -97,7 +99,9 @@ class Tests:
         # A level of a factor that never meets some threshold says nothing about it.
         step, _, rank, _ = np.linalg.lstsq(point.information, point.gradient, rcond=1e-10)
         statistic, df = float(point.gradient @ step), int(rank) - len(self.solution.best.parameters)
-        return ("score", df, statistic, float(chdtrc(df, statistic))) if df > 0 <= statistic else ("none", 0, None, None)
+        return (
+            ("score", df, statistic, float(chdtrc(df, statistic))) if df > 0 <= statistic else ("none", 0, None, None)
+        )
 
 
 def nested_test(smaller: Tests, larger: Tests) -> Test | None:

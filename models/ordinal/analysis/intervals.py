@@ -65,7 +65,9 @@ def sandwich_covariance(solution: Solution, levels: Ints, clusters: Ints | None 
         meat = sum(scores.T @ scores for scores in pieces)
     else:
         count = len(np.unique(clusters))
-        scores = _scores(solution, terms, sample.runs, sample.arranged(clusters, levels).astype(int)[sample.runs[0, 1] :])
+        scores = _scores(
+            solution, terms, sample.runs, sample.arranged(clusters, levels).astype(int)[sample.runs[0, 1] :]
+        )
         meat = scores.T @ scores * count / (count - 1)
     if objective.basis is not None:
         meat = objective.basis.T @ meat @ objective.basis

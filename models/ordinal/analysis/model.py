@@ -12,6 +12,7 @@ from scipy.special import ndtri, stdtrit
 
 from palate.models.arrays import Floats
 from palate.models.errors import ModelError
+from palate.models.formulas.factors import label
 from palate.models.inference import wald_table
 from palate.models.ordinal.analysis.hypotheses import Tests, nested_test
 from palate.models.ordinal.analysis.intervals import profile_intervals, sandwich_covariance
@@ -90,7 +91,9 @@ class OrdinalModel:
         problem, cluster = self.problem, self.problem.specification.cluster
         if not cluster and self.intervals != "robust":
             return self.fit.covariance
-        return sandwich_covariance(self.solution, problem.outcome.levels, problem.numbered(cluster)[1] if cluster else None)
+        return sandwich_covariance(
+            self.solution, problem.outcome.levels, problem.numbered(cluster)[1] if cluster else None
+        )
 
     def table(self, level: float = 0.95) -> pl.DataFrame:
         """Columns: term, part, estimate, se, low, high, p."""
@@ -125,7 +128,9 @@ class OrdinalModel:
 
     @property
     def notes(self) -> list[str]:
-        unused = [each for each in self.problem.outcome.labels if each not in self.fit.seen(self.problem.outcome.labels)]
+        unused = [
+            each for each in self.problem.outcome.labels if each not in self.fit.seen(self.problem.outcome.labels)
+        ]
         notes = {
             f"Rows left out for missing values: {self.problem.incomplete:,}.": self.problem.incomplete,
             f"Dropped, as other terms determine them: {', '.join(self.fit.dropped)}.": self.fit.dropped,
@@ -153,9 +158,14 @@ class OrdinalModel:
         changes = self.variables.changes(at_mean=True) if at_mean else self._average_changes
         if not on_expected:
             return effects_table(changes, self.fit.seen(self.problem.outcome.labels), self.covariance, self._df)
-        values = self.problem.outcome.values[None, self.fit.present]
-        expected = {term: Linearised(values @ each.value, values @ each.slopes) for term, each in changes.items()}
-        return effects_table(expected, [""], self.covariance, self._df).drop("level")
+        return self._on_expected(changes)
+
+    def typical_effects(self) -> pl.DataFrame:
+        """How the expected outcome moves as each column (`term`) goes `from` one typical value `to` another."""
+        changes = self.variables.typical_changes()
+        steps = [(name, label(start), label(end)) for name, start, end in changes]
+        table = self._on_expected({str(step): change for step, change in changes.items()}).drop("term")
+        return pl.DataFrame(steps, dict.fromkeys(("term", "from", "to"), pl.String), orient="row").hstack(table)
 
     def probability_curve(self, column: str, level: float = 0.95) -> pl.DataFrame:
         """Columns: value, level, estimate, low, high. Average probabilities if every row had that value."""
@@ -185,7 +195,9 @@ class OrdinalModel:
         """Columns: group, intercept."""
         if not self.problem.group:
             raise ModelError("The model has no random intercept. Add (1 | column) to its formula.")
-        return pl.DataFrame({"group": self.problem.numbered(self.problem.group)[0], "intercept": self.fit.group_intercepts})
+        return pl.DataFrame(
+            {"group": self.problem.numbered(self.problem.group)[0], "intercept": self.fit.group_intercepts}
+        )
 
     @property
     def tests(self) -> Tests:
@@ -205,6 +217,11 @@ class OrdinalModel:
         cluster = self.problem.specification.cluster
         return self.problem.table[cluster].n_unique() - 1 if cluster else None
 
+    def _on_expected(self, changes: dict[str, Linearised]) -> pl.DataFrame:
+        values = self.problem.outcome.values[None, self.fit.present]
+        expected = {term: Linearised(values @ each.value, values @ each.slopes) for term, each in changes.items()}
+        return effects_table(expected, [""], self.covariance, self._df).drop("level")
+
     def _reach(self, level: float) -> float:
         return float(ndtri((1 + level) / 2) if self._df is None else stdtrit(self._df, (1 + level) / 2))
 
@@ -222,7 +239,9 @@ def likelihood_ratio_tests(*models: OrdinalModel) -> pl.DataFrame:
     for smaller, larger in itertools.pairwise(ordered):
         tests.append(nested_test(smaller.tests, larger.tests))
         if tests[-1] is None:
-            raise ModelError(f"{smaller} is not a special case of {larger} on the same rows. Compare their AIC instead.")
+            raise ModelError(
+                f"{smaller} is not a special case of {larger} on the same rows. Compare their AIC instead."
+            )
     rows = [
         (model.problem.specification.formula, model.parameter_count, model.loglik, model.aic, model.bic, *test[1:])
         for model, test in zip(ordered, tests, strict=True)

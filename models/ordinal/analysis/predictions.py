@@ -37,4 +37,6 @@ def prediction_table(outcome: Outcome, figures: Mapping[str, Floats], known: Fla
     columns = {"expected": figures["p"] @ outcome.values}
     for figure, values in figures.items():
         columns |= {f"{figure}_{label}": values[:, place] for place, label in enumerate(outcome.labels)}
-    return pl.DataFrame(columns)[pl.Series(known.cumsum() - 1).set(pl.Series(~known), None)]
+    table = np.full((len(columns), len(known)), np.nan)
+    table[:, known] = list(columns.values())
+    return pl.DataFrame(dict(zip(columns, table, strict=True))).fill_nan(None)

@@ -42,6 +42,19 @@ class Variables:
                 changes[term] = average_change(self.fit, before, after, span, None if at_mean else weights)
         return changes
 
+    def typical_changes(self) -> dict[tuple[str, Any, Any], Linearised]:
+        """By column, from and to: across a number's middle half, or from the reference to each other level."""
+        rows, weights = self._some_rows(self.averaged_rows)
+        changes = {}
+        for name in self.problem.variables:
+            first, *others = self.categories(name) or self._middle_half(name)
+            before = self._with(rows, name, first)
+            for value in others:
+                changes[name, first, value] = average_change(
+                    self.fit, before, self._with(rows, name, value), 1, weights
+                )
+        return changes
+
     def curve(self, name: str) -> dict[Any, Linearised]:
         """Average probabilities if every row had the same value of this column, for a range of values."""
         if name not in self.problem.variables:
@@ -71,6 +84,11 @@ class Variables:
             values = list(levels_of(column))
         references = [each.levels[each.reference] for each in codings]
         return sorted(values, key=lambda value: label(value) not in references[:1])
+
+    def _middle_half(self, name: str) -> list[float]:
+        numbers = self.problem.table[name].to_numpy()
+        low, high = np.quantile(numbers, [0.25, 0.75], method="nearest")
+        return [float(low), float(high)] if low < high else [float(numbers.min()), float(numbers.max())]
 
     def _contrasts(self, rows: pl.DataFrame, name: str) -> Iterator[tuple[str, Floats, Floats, float]]:
         values = self.categories(name)

@@ -56,7 +56,9 @@ def sample_posterior(problem: Problem, link: str, priors: Priors, draws: int = 1
             "a random intercept, clusters or other thresholds, fit by maximum likelihood."
         )
     if count + len(problem.names) > MAX_PARAMETERS or not 10 <= draws <= MAX_DRAWS or seed < 0:
-        raise ModelError(f"A Bayesian fit takes {MAX_PARAMETERS} parameters, 10 to {MAX_DRAWS:,} draws and a seed from 0.")
+        raise ModelError(
+            f"A Bayesian fit takes {MAX_PARAMETERS} parameters, 10 to {MAX_DRAWS:,} draws and a seed from 0."
+        )
     rows = lay_out(problem.x, problem.outcome.levels, count, problem.weights, problem.roles, 0, np.ones(count, bool))
     density = Density(Objective(rows, link_named(link)), priors)
     for multiple, tune, target_accept in ATTEMPTS:

@@ -67,5 +67,7 @@ def sample(density: Density, draws: int, tune: int, target_accept: float, seed: 
 def convergence(draws: Floats) -> tuple[Floats, Floats]:
     """Each parameter's R-hat, and the lesser of its bulk and tail effective sample sizes."""
     arviz, each = library("arviz"), np.moveaxis(draws, -1, 0)
-    sizes = [min(arviz.ess(chains, method="bulk"), arviz.ess(chains, method="tail", prob=(0.05, 0.95))) for chains in each]
+    sizes = [
+        min(arviz.ess(chains, method="bulk"), arviz.ess(chains, method="tail", prob=(0.05, 0.95))) for chains in each
+    ]
     return np.array([arviz.rhat(chains) for chains in each]), np.array(sizes)

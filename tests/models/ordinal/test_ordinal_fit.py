@@ -23,9 +23,8 @@ def simulated(rows=300, columns=2, seed=0):
 
 
 @pytest.fixture(scope="module")
-def wine(shared):
-    table = pl.read_csv(shared / "data/studies/winequality-red.csv", separator=";", infer_schema_length=None)
-    table = table.with_columns(strong=(pl.col("alcohol") > 10).cast(float))
+def wine(wine_table):
+    table = wine_table.with_columns(strong=(pl.col("alcohol") > 10).cast(float))
 
     def fit(*names, link="logit", **options):
         x = table.select(names).to_numpy()

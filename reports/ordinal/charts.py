@@ -1,0 +1,117 @@
+"""Charts of ordered models."""
+
+from collections.abc import Sequence
+
+import altair as alt
+import numpy as np
+import polars as pl
+
+from palate.models.arrays import Floats
+from palate.reports.charts import ACCENT, BAD, MUTED, chart, sample
+from palate.reports.page import Chart
+
+MOST_LEVELS, MOST_TRACE_DRAWS, TREND_BINS = 11, 250, 12
+_BANDS = alt.Axis(grid=True, tickBand="extent", gridColor="#d8d5cc", labelLimit=130)
+_LOW_TO_HIGH = ["#b2351c", "#e39b3a", "#7d8590", "#3fa3b5", "#24427c"]
+
+
+def _by_level(levels: Sequence[str]) -> alt.Color:
+    ramp = np.array([list(bytes.fromhex(colour[1:])) for colour in _LOW_TO_HIGH])
+    places = np.linspace(0, len(ramp) - 1, len(levels))
+    mixed = np.array([np.interp(places, np.arange(len(ramp)), channel) for channel in ramp.T]).T
+    colours = [f"#{bytes(colour.astype(int).tolist()).hex()}" for colour in mixed]
+    columns = max(1, 24 // (3 + max(map(len, levels))))  # what fits beside the labels on a phone
+    return alt.Color("level:N", scale={"domain": list(levels), "range": colours}, legend={"columns": columns})
+
+
+def _common_levels(table: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """More levels than can be told apart are cut to those with the largest figures."""
+    sizes = table.group_by("level", maintain_order=True).agg(size=pl.col("estimate").abs().max())
+    levels = sizes.filter(pl.col("size").rank("ordinal", descending=True) <= MOST_LEVELS)["level"].to_list()
+    return table.filter(pl.col("level").is_in(levels)), levels
+
+
+def curve_chart(curve: pl.DataFrame, column: str, outcome: str) -> Chart:
+    curve, levels = _common_levels(curve)
+    categorical = curve["value"].dtype == pl.String or curve["value"].n_unique() <= 2
+    base = alt.Chart(curve).encode(color=_by_level(levels))
+    tooltip = ["value:N", "level:N", alt.Tooltip("estimate:Q", format=".1%")]
+    caption = f"The chance of each level of {outcome} if every row had this {column}, with 95% intervals."
+    if categorical:
+        base = base.encode(
+            y=alt.Y("value:N", sort=None, title=None, axis=_BANDS), yOffset=alt.YOffset("level:N", sort=levels)
+        )
+        lines = base.mark_rule(strokeWidth=2).encode(
+            x=alt.X("low:Q", title="Chance", axis={"format": "%"}), x2="high:Q"
+        )
+        dots = base.mark_circle(size=50, opacity=1).encode(x="estimate:Q", tooltip=tooltip)
+        return chart(lines + dots, caption, height=min(1200, 11 * len(curve) + 20))
+    base = base.encode(x=alt.X("value:Q", title=column, scale={"zero": False, "nice": False}))
+    bands = base.mark_area(opacity=0.18).encode(y=alt.Y("low:Q", title="Chance", axis={"format": "%"}), y2="high:Q")
+    return chart(bands + base.mark_line().encode(y="estimate:Q", tooltip=tooltip), caption, height=260)
+
+
+def effects_chart(effects: pl.DataFrame, outcome: str) -> Chart:
+    effects, levels = _common_levels(effects)
+    base = alt.Chart(effects.select("term", "level", "estimate", "low", "high")).encode(
+        y=alt.Y("term:N", sort=None, title=None, axis=_BANDS),
+        yOffset=alt.YOffset("level:N", sort=levels),
+        color=_by_level(levels),
+    )
+    change = alt.X("low:Q", title="Change in chance", axis={"format": "+%"})
+    tooltip = ["term:N", "level:N", alt.Tooltip("estimate:Q", format="+.2%")]
+    zero = alt.Chart(pl.DataFrame({"at": [0]})).mark_rule(color=MUTED).encode(x="at:Q")
+    lines, dots = base.mark_rule(strokeWidth=2).encode(x=change, x2="high:Q"), base.mark_circle(size=50, opacity=1)
+    caption = f"Average marginal effects on each level of {outcome}: per unit, or against the reference level."
+    return chart(zero + lines + dots.encode(x="estimate:Q", tooltip=tooltip), caption, height=11 * len(effects) + 20)
+
+
+def residual_charts(residuals: pl.DataFrame) -> list[Chart]:
+    shown = sample(residuals, 1000).select(pl.all().round_sig_figs(4))
+    dots = alt.Chart(shown).mark_circle(size=14, opacity=0.35).encode(y=alt.Y("residual:Q", title="Surrogate residual"))
+    diagonal = alt.Chart(shown.select(at=pl.col("expected").sort().gather([0, -1]))).mark_line(color=BAD)
+    quantiles = dots.encode(x=alt.X("expected:Q", title="What the link expects")) + diagonal.encode(x="at:Q", y="at:Q")
+    charts = [chart(quantiles, "If the link is right, the residuals follow the line.")]
+    if residuals["location"].n_unique() > 1:
+        bins = residuals.group_by(bin=pl.col("location").rank() * TREND_BINS // (pl.len() + 1)).median().sort("bin")
+        across = alt.X("location:Q", title="Linear predictor", scale={"zero": False})
+        trend = alt.Chart(bins).mark_line(color=BAD).encode(x=across, y="residual:Q")
+        caption = "If the terms are right, the residuals show no trend, and the line of their medians is flat."
+        charts.append(chart(dots.encode(x=across) + trend, caption))
+    return charts
+
+
+def trace_chart(draws: Floats, term: str) -> Chart:
+    """From chains × draws."""
+    every = -(-draws.shape[1] // MOST_TRACE_DRAWS)
+    chains, steps = np.indices(draws[:, ::every].shape)
+    table = pl.DataFrame(
+        {"chain": chains.ravel() + 1, "draw": every * steps.ravel(), "value": draws[:, ::every].ravel()}
+    )
+    lines = alt.Chart(table.with_columns(pl.col("value").round_sig_figs(4))).mark_line(strokeWidth=0.8, opacity=0.7)
+    height = alt.Y("value:Q", title=None, scale={"zero": False}, axis={"tickCount": 3})
+    drawing = lines.encode(x=alt.X("draw:Q", title=None), y=height, color=alt.Color("chain:N", legend=None))
+    return chart(drawing, f"{term}: the four chains, draw by draw.", height=90)
+
+
+def density_chart(draws: Floats, term: str) -> Chart:
+    counts, edges = np.histogram(draws, 36, range=tuple(np.quantile(draws, [0.001, 0.999])))
+    bars = pl.DataFrame({"from": edges[:-1], "to": edges[1:], "draws": counts})
+    low, high = np.quantile(draws, [0.025, 0.975])
+    bars = bars.with_columns(inside=((pl.col("from") + pl.col("to")) / 2).is_between(low, high))
+    drawing = (alt.Chart(bars).mark_bar(binSpacing=1)).encode(
+        x=alt.X("from:Q", bin="binned", title=None, axis={"format": ".3~g"}, scale={"zero": False}),
+        x2="to:Q",
+        y=alt.Y("draws:Q", axis=None),
+        color=alt.Color("inside:N", legend=None, scale={"domain": [True, False], "range": [ACCENT, MUTED]}),
+    )
+    return chart(drawing, f"{term}: the posterior, with its middle 95% in blue.", height=90)
+
+
+def predictive_chart(check: pl.DataFrame, outcome: str) -> Chart:
+    base = alt.Chart(check).encode(x=alt.X("level:N", sort=None, title=outcome, axis={"labelAngle": 0}))
+    share = alt.Y("observed:Q", title="Share of rows", axis={"format": "%"})
+    bars = base.mark_bar(color="#cfd6e2").encode(y=share, tooltip=["level:N", alt.Tooltip("observed:Q", format=".1%")])
+    ranges = base.mark_rule(strokeWidth=2).encode(y="low:Q", y2="high:Q")
+    caption = "Bars are the data. Dots and lines are the middle 95% of tables simulated from the posterior."
+    return chart(bars + ranges + base.mark_circle(size=40, opacity=1).encode(y="median:Q"), caption, height=240)

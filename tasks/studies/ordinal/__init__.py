@@ -1,0 +1,1 @@
+"""The ordinal study: ordered models on any table."""

@@ -1,0 +1,138 @@
+"""What the ordinal study hands over: its summary, page, runs and files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import polars as pl
+
+from palate.models.ordinal.analysis.model import OrdinalModel
+from palate.models.ordinal.bayes.posterior import Posterior
+from palate.reports.ordinal.likelihood import likelihood_page
+from palate.reports.ordinal.posterior import failed_page, posterior_page
+from palate.schemas.errors import InputError
+from palate.schemas.study import StudyTable
+from palate.tasks.findings import Attachment, Delivery, Findings, TrackedRun
+from palate.tasks.studies.loading import study_name
+from palate.tasks.studies.ordinal.comparison import (
+    Candidate,
+    M,
+    choose,
+    compare_by_likelihood,
+    compare_by_posterior,
+    comparison_table,
+)
+from palate.tasks.studies.ordinal.posing import Study, blaming
+from palate.tasks.studies.ordinal.predicting import predict_rows
+from palate.tasks.studies.ordinal.results import explain, nested_tests
+
+__all__ = ["fit_candidates", "ordinal_findings", "require_success"]
+
+MOST_TRACKED_TERMS = 100
+
+
+def fit_candidates(study: Study) -> list[Candidate[Any]]:
+    with blaming(study.table.name):
+        return compare_by_posterior(study) if study.options.bayes else compare_by_likelihood(study)
+
+
+def ordinal_findings(study: Study, candidates: list[Candidate[Any]], new: StudyTable | None = None) -> Findings:
+    with blaming(study.table.name):
+        return (_posterior_findings if study.options.bayes else _likelihood_findings)(study, candidates, new)
+
+
+def require_success(delivery: Delivery) -> Delivery:
+    """A Bayesian fit that failed is tracked and reported as such, and then fails the flow."""
+    if fault := delivery.summary.get("failed"):
+        raise InputError(f"{fault} The traces are in {delivery.folder / 'report.html'}.")
+    return delivery
+
+
+def _likelihood_findings(study: Study, candidates: list[Candidate[OrdinalModel]], new: StudyTable | None) -> Findings:
+    chosen, comparison = choose(candidates), comparison_table(candidates)
+    if chosen is None or chosen.model is None:
+        raise InputError(f"{study.table.name} has too few rows to compare models: {candidates[0].fault}")
+    model, explained = chosen.model, explain(chosen.model)
+    predictions = predict_rows(model, new) if new else None
+    tables = {each.name: explained.table if each is chosen else each.model.table() for each in candidates if each.model}
+    summary = {
+        **_by_term(explained.table, "estimate", "se", "low", "high"),
+        **{name: chosen.metrics[name] for name in ("loglik", "aic", "bic")},
+        "intervals": model.interval_kind,
+        "dropped": model.fit.dropped,
+        **_about(study, chosen, comparison),
+    }
+    files: dict[str, Attachment] = {"coefficients.csv": explained.table, "marginal_effects.csv": explained.effects}
+    files |= {"group_intercepts.csv": model.group_intercepts()} if model.problem.group else {}
+    page = likelihood_page(study.table, explained, comparison, chosen.name, nested_tests(candidates), predictions)
+    runs = [_run(study, each, each is chosen, tables.get(each.name)) for each in candidates]
+    shown = {chosen.name: explained.table.drop("part")}
+    return Findings(
+        study_name("ordinal", study.table),
+        study.table.data_hash,
+        summary,
+        page,
+        runs,
+        files | _file(predictions),
+        shown,
+    )
+
+
+def _posterior_findings(study: Study, candidates: list[Candidate[Posterior]], new: StudyTable | None) -> Findings:
+    chosen, comparison = choose(candidates), comparison_table(candidates)
+    tables = {each.name: each.model.table() for each in candidates if each.model and not each.fault}
+    runs = [_run(study, each, each is chosen, tables.get(each.name)) for each in candidates]
+    name, shown = study_name("ordinal-bayes", study.table), chosen or next(each for each in candidates if each.model)
+    posterior = shown.model
+    assert posterior is not None
+    summary = {**asdict(posterior.diagnostics), **_about(study, shown, comparison)}
+    files: dict[str, Attachment] = {"draws.nc": lambda path: posterior.inference_data().to_netcdf(str(path))}
+    if chosen is None:
+        page = failed_page(study.table, posterior, shown.fault)
+        return Findings(
+            name, study.table.data_hash, summary | {"chosen": None, "failed": shown.fault}, page, runs, files
+        )
+    table, predictions = tables[chosen.name], predict_rows(posterior, new) if new else None
+    summary = _by_term(table, "estimate", "sd", "median", "low", "high") | summary | {"dropped": posterior.dropped}
+    page = posterior_page(study.table, posterior, study.options.priors, comparison, chosen.name, predictions)
+    files |= {"coefficients.csv": table} | _file(predictions)
+    return Findings(name, study.table.data_hash, summary, page, runs, files, {chosen.name: table.drop("q25", "q75")})
+
+
+def _about(study: Study, chosen: Candidate[M], comparison: pl.DataFrame) -> dict[str, Any]:
+    return {
+        "chosen": chosen.name,
+        "formula": chosen.problem.specification.formula,
+        "link": chosen.link,
+        "levels": chosen.problem.outcome.labels,
+        "rows": study.table.counts,
+        "candidates": comparison.to_dicts(),
+    }
+
+
+def _by_term(table: pl.DataFrame, *columns: str) -> dict[str, Any]:
+    return {column: dict(zip(table["term"], table[column], strict=True)) for column in columns}
+
+
+def _file(predictions: pl.DataFrame | None) -> dict[str, Attachment]:
+    return {} if predictions is None else {"predictions.csv": predictions}
+
+
+def _run(study: Study, candidate: Candidate[M], chosen: bool, table: pl.DataFrame | None) -> TrackedRun:
+    options = study.options
+    particular: Sequence[str] = ("threshold_prior", "coefficient_prior", "draws") if options.bayes else ("intervals",)
+    params: Mapping[str, object] = {
+        **asdict(candidate.problem.specification),
+        "link": candidate.link,
+        **{name: getattr(options, name) for name in ("levels", *particular, "seed")},
+        "fault": candidate.fault,
+    }
+    estimates = [] if table is None else table.select("term", "estimate").head(MOST_TRACKED_TERMS).rows()
+    return TrackedRun(
+        candidate.name[:250],
+        {name: value for name, value in params.items() if value != ""},
+        candidate.metrics | {f"estimate.{term}": value for term, value in estimates},
+        {} if table is None else {"coefficients.csv": table},
+        chosen,
+        bool(candidate.fault),
+    )

@@ -1,0 +1,41 @@
+"""Works out all that the report says about the chosen model."""
+
+import polars as pl
+
+from palate.models.ordinal.analysis.hypotheses import nested_test
+from palate.models.ordinal.analysis.model import OrdinalModel
+from palate.reports.ordinal.likelihood import Explained
+from palate.tasks.studies.ordinal.comparison import Candidate
+
+CURVES = 4
+# Rows × parameters × terms, of which the tests by term refit several times over.
+MOST_TEST_WORK = 3e8
+_RANDOM_INTERCEPT_COST = 100
+
+
+def explain(model: OrdinalModel) -> Explained:
+    typical = model.typical_effects().drop_nans().sort(-(pl.col("estimate") / pl.col("se")).abs(), maintain_order=True)
+    leading = typical["term"].unique(maintain_order=True)
+    work = len(model.problem.x) * model.parameter_count * len(model.problem.designs[1].terms)
+    affordable = work * (_RANDOM_INTERCEPT_COST if model.problem.group else 1) <= MOST_TEST_WORK
+    tests = {"terms": model.term_tests, "proportional_odds": model.proportional_odds_tests, "scale": model.scale_tests}
+    return Explained(
+        model,
+        model.table(),
+        model.marginal_effects(),
+        typical,
+        {name: model.probability_curve(name) for name in leading[:CURVES]},
+        {name: test() for name, test in tests.items()} if affordable else {},
+    )
+
+
+def nested_tests(candidates: list[Candidate[OrdinalModel]]) -> pl.DataFrame:
+    """Each model against the largest of the others that is a special case of it."""
+    models = sorted(
+        ((each.name, each.model) for each in candidates if each.model), key=lambda each: -each[1].parameter_count
+    )
+    rows = []
+    for name, model in reversed(models):
+        tests = ((other, nested_test(smaller.tests, model.tests)) for other, smaller in models)
+        rows += [(name, other, *test[1:]) for other, test in tests if test][:1]
+    return pl.DataFrame(rows, ["model", "against", "df", "statistic", "p"], orient="row")
