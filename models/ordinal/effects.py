@@ -39,7 +39,7 @@ def marginal_effects(
     rows = x.mean(axis=0, keepdims=True) if at_mean else x
     family = {column: list(group) for group in exclusive for column in group}
     changes = {}
-    for column in np.flatnonzero(fit.kept):
+    for column in np.flatnonzero(fit.kept).tolist():
         before, after, span = rows.astype(float), rows.astype(float), 1.0
         if is_flag[column]:
             before[:, family.get(column, column)] = after[:, family.get(column, column)] = 0

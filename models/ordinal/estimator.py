@@ -38,7 +38,7 @@ class OrdinalRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         weights = None if sample_weight is None else _check_sample_weight(sample_weight, X, ensure_non_negative=True)
         self.classes_, levels = _levels(y, declared)
         arguments = X, levels, len(self.classes_), self.link
-        options = {"names": list(getattr(self, "feature_names_in_", [])), "weights": weights}
+        options: dict[str, Any] = {"names": list(getattr(self, "feature_names_in_", [])), "weights": weights}
         self.separated_: tuple[str, ...] = ()
         try:
             self.result_ = fit_ordinal(*arguments, ridge=self.ridge, **options)

@@ -70,7 +70,8 @@ def solve_ordinal(
     objective = Objective(sample, curve, spacing, ridge)
     best = climb(objective, names)
     surface: Callable[[Floats], DensePoint | None] = objective
-    intercepts, without_groups = np.empty(0), best.point.value
+    intercepts: Floats = np.empty(0)
+    without_groups = best.point.value
     if groups is not None:
         surface = mixed = RandomIntercept(objective, groups, levels)
         best = mixed.climb(best.parameters)

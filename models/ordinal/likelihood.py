@@ -32,10 +32,11 @@ class RowTerms(NamedTuple):
 
 def row_terms(link: Link, thresholds: Floats, levels: Ints, location: Floats) -> RowTerms:
     cuts = np.concatenate(([-FAR], thresholds, [FAR]))
-    bounds = np.array([cuts[:-1][levels], cuts[1:][levels]]) - location
-    terms = np.empty((TERM_COUNT, len(levels)))
-    fill_terms(link, bounds, np.ones(len(levels)), terms)
-    return RowTerms(*(terms[row] for row in (LOGLIK, UPPER, LOWER, UPPER_UPPER, LOWER_LOWER, UPPER_LOWER)))
+    bounds = np.array([cuts[levels] - location, cuts[1:][levels] - location])
+    terms = np.empty((TERM_COUNT, bounds[0].size))
+    fill_terms(link, bounds.reshape(2, -1), np.ones(bounds[0].size), terms)
+    wanted = LOGLIK, UPPER, LOWER, UPPER_UPPER, LOWER_LOWER, UPPER_LOWER
+    return RowTerms(*(terms[row].reshape(bounds.shape[1:]) for row in wanted))
 
 
 def fill_terms(link: Link, bounds: Floats, weights: Floats, terms: Floats, precision: Floats | None = None) -> bool:

@@ -29,7 +29,7 @@ class Link:
 
     def _curves(self, z: Floats) -> list[Floats]:
         filled = [np.empty(np.size(z)) for _ in range(3)]
-        self.fill(np.require(z, float, "CW").ravel(), *filled)
+        self.fill(np.require(z, float, ("C", "W")).ravel(), *filled)
         return [each.reshape(np.shape(z)) for each in filled]
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -94,7 +94,7 @@ class RandomIntercept:
         return None
 
     def _by_group(self, values: Floats) -> Floats:
-        sums = np.bincount(self.groups, values, len(self.modes))
+        sums = np.asarray(np.bincount(self.groups, values, len(self.modes)), float)
         sums[0] = 0
         return sums
 

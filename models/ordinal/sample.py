@@ -46,7 +46,7 @@ class Sample:
     correlation: Floats
     level_sums: Floats  # levels × kept columns
 
-    def arranged(self, values: Floats, levels: Ints) -> Floats:
+    def arranged(self, values: Floats | Ints, levels: Ints) -> Floats:
         """One more column in the same order, with 0 for padding."""
         result = np.zeros((1, len(self.weights)))
         _place_rows(np.asarray(values, float).reshape(-1, 1), np.zeros(1), levels, self.starts.copy(), result)
@@ -93,7 +93,7 @@ def lay_out(
         ordered[starts + counts] = prior_rows / level_count
     runs, batches = _runs(starts[present].tolist(), sizes[present].tolist())
 
-    gram, level_sums = _moments(z, ordered, runs, np.count_nonzero(present))
+    gram, level_sums = _moments(z, ordered, runs, int(present.sum()))
     spread = np.sqrt(gram.diagonal() / total)
     kept = _independent(gram, spread > 1e-12 * np.abs(centre), roles)
     given_roles = roles
@@ -101,7 +101,7 @@ def lay_out(
         for target, source in enumerate(np.flatnonzero(kept), start=1):
             z[target] = z[1 + source]
         nominal, _, scale = roles.split(len(kept))
-        roles = Roles(np.count_nonzero(kept[nominal]), np.count_nonzero(kept[scale]))
+        roles = Roles(int(kept[nominal].sum()), int(kept[scale].sum()))
         centre, spread, gram, level_sums = centre[kept], spread[kept], gram[kept][:, kept], level_sums[:, kept]
         z = z[: 1 + len(centre)]
     inverse = 1 / spread[:, None]

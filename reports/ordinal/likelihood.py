@@ -86,7 +86,8 @@ def _model_blocks(explained: Explained, sentences: list[str]) -> list[Block]:
         "Each comparison holds the other predictors fixed. A number is compared across its middle half."
         if sentences
         else None,
-        f"{asked.formula}, with the {model.fit.link.name} link and {asked.thresholds} thresholds{described}. {ASSOCIATION}",
+        f"{asked.formula}, with the {model.fit.link.name} link and {asked.thresholds} thresholds{described}. "
+        + ASSOCIATION,
         Facts(
             {"cases": format_cell(model.problem.cases, ",.12g")} | {name: f"{x:,.1f}" for name, x in figures.items()}
         ),

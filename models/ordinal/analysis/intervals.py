@@ -35,7 +35,7 @@ def _furthest(solution: Solution, quantity: Floats, drop: float) -> float:
     for _ in range(MAX_STEPS):
         direction = quantity @ solution.units.jacobian(free)
         uphill, outward = point.step(), replace(point, gradient=direction).step()
-        room = max(2 * (point.value - target) + point.gradient @ uphill, 0)
+        room = max(float(2 * (point.value - target) + point.gradient @ uphill), 0)
         step = uphill + np.sqrt(room / (direction @ outward)) * outward
         if step @ point.information @ step < 1e-10 and abs(point.value - target) < 1e-4:
             return float(quantity @ solution.units.original(free + step))

@@ -103,7 +103,7 @@ class OrdinalModel:
         table = wald_table(terms, estimate, se, level, df=self._df).insert_column(1, pl.Series("part", parts))
         if self.problem.group:  # A spread is positive, and `term_tests` has its test.
             sd, reach = estimate[-1], self._reach(level) * se[-1]
-            ends = sd * np.exp([-reach / sd, reach / sd]) if sd > reach else (0, sd + reach)
+            ends = (sd / np.exp(reach / sd), sd * np.exp(reach / sd)) if sd > reach else (0, sd + reach)
             table[-1, "low"], table[-1, "high"], table[-1, "p"] = *ends, None
         if self.intervals == "profile":
             low, high = profile_intervals(self.solution, level).T

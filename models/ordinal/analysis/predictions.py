@@ -34,7 +34,7 @@ def prediction_errors(fit: OrdinalFit, x: Floats, covariance: Floats, intercepts
 
 def prediction_table(outcome: Outcome, figures: Mapping[str, Floats], known: Flags) -> pl.DataFrame:
     """`expected`, and `<figure>_<level>` for each of the figures, which include `p`. Null in rows not `known`."""
-    columns = {"expected": figures["p"] @ outcome.values}
+    columns: dict[str, Floats] = {"expected": figures["p"] @ outcome.values}
     for figure, values in figures.items():
         columns |= {f"{figure}_{label}": values[:, place] for place, label in enumerate(outcome.labels)}
     table = np.full((len(columns), len(known)), np.nan)

@@ -113,7 +113,7 @@ class Problem:
         groups = self.numbered(self.group)[1][rows] if self.group else None
         if groups is not None and len(np.unique(groups)) == len(groups) and self.weights is None:
             raise ModelError(f"Every row has its own '{self.group}', so it can't have a random intercept.")
-        arguments = {
+        arguments: dict[str, Any] = {
             "x": self.x[rows],
             "names": self.names,
             "roles": self.roles,

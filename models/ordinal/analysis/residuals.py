@@ -1,4 +1,4 @@
-"""Surrogate residuals (Liu and Zhang): latent values drawn within each row's level, which follow F if the model holds."""
+"""Surrogate residuals (Liu and Zhang): latent values drawn within each row's level. A right model's follow F."""
 
 import numpy as np
 import polars as pl

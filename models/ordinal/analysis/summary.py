@@ -13,11 +13,9 @@ def summarise(facts: Mapping[str, str], table: pl.DataFrame, notes: Sequence[str
     summary = Summary()
     values, labels = [[value] for value in facts.values()], [f"{name}:" for name in facts]
     summary.tables.append(SimpleTable(values, None, labels, "Ordinal Regression Results", txt_fmt=fmt_2cols))
-    rows = [
-        [_number(estimate, 4), _number(se, 3), _number(None if p is None else estimate / se, 3)]
-        + ["" if p is None else f"{p:.3f}", _number(low, 3), _number(high, 3)]
-        for estimate, se, p, low, high in table.select("estimate", "se", "p", "low", "high").rows()
-    ]
+    z = (pl.col("estimate") / pl.col("se")).alias("z")
+    shown = table.select("estimate", "se", pl.when(pl.col("p").is_not_null()).then(z), "p", "low", "high")
+    rows = [[_number(value, name) for name, value in row.items()] for row in shown.iter_rows(named=True)]
     headings = ["coef", "std err", "z", "P>|z|", f"[{(1 - level) / 2:g}", f"{(1 + level) / 2:g}]"]
     summary.tables.append(SimpleTable(rows, headings, table["term"].to_list(), txt_fmt=fmt_params))
     if notes:
@@ -25,7 +23,9 @@ def summarise(facts: Mapping[str, str], table: pl.DataFrame, notes: Sequence[str
     return summary
 
 
-def _number(value: float | None, decimals: int) -> str:
+def _number(value: float | None, column: str) -> str:
     if value is None:
         return ""
-    return f"{value:.{decimals}f}" if value == 0 or 1e-3 <= abs(value) < 1e4 else f"{value:.3g}"
+    if column == "p" or value == 0 or 1e-3 <= abs(value) < 1e4:
+        return f"{value:.{4 if column == 'estimate' else 3}f}"
+    return f"{value:.3g}"

@@ -62,8 +62,9 @@ class Variables:
         rows, weights = self._some_rows(CURVE_ROWS)
         column, values = self.problem.table[name], self.categories(name)
         if values is None:
-            low, high = np.quantile(column.to_numpy(), [0.01, 0.99])
-            values = np.linspace(*((low, high) if low < high else (column.min(), column.max())), CURVE_POINTS).tolist()
+            numbers = column.to_numpy()
+            low, high = np.quantile(numbers, [0.01, 0.99] if np.ptp(np.quantile(numbers, [0.01, 0.99])) else [0, 1])
+            values = np.linspace(low, high, CURVE_POINTS).tolist()
         return {each: average_probabilities(self.fit, self._with(rows, name, each), weights) for each in values}
 
     def categories(self, name: str) -> list[Any] | None:

@@ -88,12 +88,9 @@ def choose(candidates: Sequence[Candidate[M]]) -> Candidate[M] | None:
 
 def comparison_table(candidates: Sequence[Candidate[M]]) -> pl.DataFrame:
     """Columns: name, formula, link, the metrics, fault, and the mean loss beyond the best one's as gap and gap_se."""
-    scored = {each.name: each.loss for each in candidates if each.loss is not None}
-    gaps = (
-        dict(zip(scored, np.transpose(scores.gaps_to_best(np.array([*scored.values()]))), strict=True))
-        if scored
-        else {}
-    )
+    scored = [each for each in candidates if each.loss is not None]
+    behind = np.transpose(scores.gaps_to_best(np.array([each.loss for each in scored]))).tolist() if scored else []
+    gaps = {each.name: gap for each, gap in zip(scored, behind, strict=True)}
     return pl.DataFrame(
         [
             {"name": each.name, "formula": each.problem.specification.formula, "link": each.link, **each.metrics}

@@ -1,0 +1,18 @@
+"""Cumulative link models at sizes where the peers take minutes."""
+
+from collections.abc import Iterator
+
+from benchmarks.measure import Row
+from benchmarks.ordinal_cases import Case
+from palate.models.ordinal.links import LINKS
+
+
+def rows() -> Iterator[Row]:
+    yield Case(100_000, 30).against_statsmodels("≥ 300")
+    yield from (Case(1_000_000, 3, link).against_r() for link in LINKS)
+    yield from (Case(1_000_000, 3, kind=kind).against_r() for kind in ("scale", "nominal"))
+    yield Case(1_000_000, 30).against_r()
+    yield Case(100_000, 200).against_r()
+    yield Case(100_000, 3, kind="random intercept").against_r()
+    # Ours alone at 200 predictors: clm keeps many copies of that design, which takes 1.6 GB.
+    yield from (Case(1_000_000, predictors).memory() for predictors in (3, 30, 200))
