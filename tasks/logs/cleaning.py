@@ -82,7 +82,7 @@ def _tidy(field: str, column: pl.Series) -> pl.Series:
     if field in ("title", "original_title"):  # a film may be called NA
         return tidy_text(column)
     if field in NUMBERS and column.cast(pl.Float64, strict=False).count() == column.count():
-        return column
+        return column  # plain numbers need no tidying
     if field == "id":
         return _plain_ids(tidy_text(column).replace(MISSING, None))
     if field == "directors":

@@ -33,6 +33,8 @@ def _without_false_ids(rows: pl.DataFrame) -> pl.DataFrame:
 
 def superseded(rows: pl.DataFrame) -> pl.DataFrame:
     """The position and reason of each row that another row about the same title outranks."""
+    if rows["rating_text"].count() == len(rows) == rows["id"].n_unique():
+        return rows.clear().select("position", "reason")
     entries = rows.select(
         *("position", "id", "imdb_id", "title", "original_title", "rated_on", "secondary", "in_log"),
         # Editions of a book differ in year, so there the author decides.

@@ -26,7 +26,8 @@ def store_snapshot(home: Home, export: Export, log: Log) -> None:
                 [profile.person, profile.source, export.data_hash, *hashes, _now()],
             )
         for name, rows in clean.items():
-            database.register("incoming", rows)
+            filled = [column for column in rows if column.count() or rows.is_empty()]
+            database.register("incoming", pl.DataFrame(filled))
             database.execute(f"DELETE FROM {name} WHERE profile = ?", [profile.slug])
             database.execute(f"INSERT INTO {name} BY NAME SELECT ? AS profile, * FROM incoming", [profile.slug])
 
@@ -37,6 +38,8 @@ def store_raw_table(database: Database, table: RawTable) -> None:
         [table.file_hash, table.name, table.cells.columns, _now()],
     )
     if added.fetchall():
+        # Left to choose, DuckDB tries every way of compressing text, which takes a third of a large load's writing.
+        database.execute("SET force_compression = 'zstd'")
         cells = {f"cell_{place}": column for place, column in enumerate(table.cells)}
         database.register("incoming", pl.DataFrame({"line": table.lines, **cells}))
         database.execute(

@@ -7,7 +7,7 @@ from pandera.errors import SchemaErrors
 
 from palate.schemas.entries import entry_schema
 from palate.schemas.errors import InputError
-from palate.schemas.log import RATING_COLUMNS, TITLE_COLUMNS, Log, Profile
+from palate.schemas.log import FILMS, RATING_COLUMNS, TITLE_COLUMNS, Log, Medium, Profile
 from palate.schemas.scale import Scale
 from palate.schemas.settings import Settings
 from palate.schemas.settings.logs import LogSettings
@@ -42,7 +42,7 @@ def validate_export(export: Export, person: str, settings: Settings, catalog: st
     watched = rows.filter(is_watched).select("id", "title", "year")
     usable = usable_columns(ratings, enriched.columns)
     match_notes, unmatched = enriched.account(ratings, watchlist)
-    explained = rows.with_columns(reason=pl.coalesce("reason", _why_unused(is_rating, is_listed)))
+    explained = rows.with_columns(reason=pl.coalesce("reason", _why_unused(is_rating, is_listed, source.medium)))
     audit = audit_rows(explained, ratings, usable, [*scale_notes, *notes, *match_notes], unmatched)
     unseen = pl.concat([watchlist.clear(), enriched.unseen], how="diagonal")
     return Log(
@@ -89,17 +89,18 @@ def _with_reasons(rows: pl.DataFrame, reasons: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(pl.col("reason").fill_null(given))
 
 
-def _why_unused(is_rating: pl.Expr, is_listed: pl.Expr) -> pl.Expr:
+def _why_unused(is_rating: pl.Expr, is_listed: pl.Expr, medium: Medium) -> pl.Expr:
+    wishes = "watchlist" if medium == FILMS else "reading list"
     return (
         pl.when(is_rating | (is_listed & ~pl.col("in_log")))
         .then(None)
         .when(is_listed)
-        .then(pl.lit("not rated, so on the watchlist"))
+        .then(pl.lit(f"not rated, so on the {wishes}"))
         .when(_RATED)
         .then(pl.lit("already rated"))
         .when("seen")
         .then(pl.coalesce("not rated, on the shelf " + pl.col("shelf"), pl.lit("watched, but not rated")))
-        .otherwise(pl.lit("not rated, and another watchlist was given"))
+        .otherwise(pl.lit(f"not rated, and another {wishes} was given"))
     )
 
 

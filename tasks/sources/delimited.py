@@ -31,7 +31,9 @@ class _Layout:
 
 def read_delimited(name: str, content: bytes) -> tuple[pl.DataFrame, pl.Series]:
     """The cells, and the line on which each row starts."""
-    text = _as_utf8(name, content).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = _as_utf8(name, content)
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     sample = text[:_SAMPLE_BYTES].decode(errors="ignore")
     if not sample.strip():
         raise InputError(f"{name} is empty. Export it again.")
