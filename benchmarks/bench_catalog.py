@@ -14,13 +14,15 @@ from benchmarks.measure import Row, run_process
 _TITLE = "'The ' || md5(i::VARCHAR)[:9] || ' \"of\" Città ' || md5(i::VARCHAR)[10:14]"
 _DATASETS = {
     "title.basics": f"""
-        SELECT printf('tt%07d', i) AS tconst, ['movie', 'short', 'tvSeries', 'tvEpisode'][least(i % 12, 3) + 1] AS titleType,
+        SELECT printf('tt%07d', i) AS tconst,
+            ['movie', 'short', 'tvSeries', 'tvEpisode'][least(i % 12, 3) + 1] AS titleType,
             {_TITLE} AS primaryTitle, primaryTitle || if(i % 9 = 0, ' originale', '') AS originalTitle, 0 AS isAdult,
             1920 + i % 101 AS startYear, NULL AS endYear, nullif(i % 180, 0) AS runtimeMinutes,
             ['Drama', 'Comedy,Romance', 'Action,Crime,Sci-Fi', NULL][(hash(i) % 4)::INTEGER + 1] AS genres
         FROM range($count) AS numbers(i)""",
     "title.ratings": """
-        SELECT printf('tt%07d', i) AS tconst, 1 + hash(i) % 90 / 10 AS averageRating, 5 + 2000000 // (1 + i // 84) AS numVotes
+        SELECT printf('tt%07d', i) AS tconst, 1 + hash(i) % 90 / 10 AS averageRating,
+            5 + 2000000 // (1 + i // 84) AS numVotes
         FROM range(0, $count, 7) AS numbers(i)""",
     "title.crew": """
         SELECT printf('tt%07d', i) AS tconst, if(i % 5 < 3, printf('nm%07d', hash(i) % $count), NULL) AS directors,
@@ -32,6 +34,9 @@ _DATASETS = {
         FROM range($count * 14 // 10) AS numbers(i)""",
 }
 _RATED = 2_500
+_LOG = f"""
+    SELECT {_TITLE} AS title, 1920 + i % 101 AS year, 1 + i % 7 AS rating
+    FROM range(0, {12 * _RATED}, 12) AS numbers(i)"""
 
 
 def write_datasets(folder: Path, count: int) -> None:
@@ -40,8 +45,7 @@ def write_datasets(folder: Path, count: int) -> None:
         for name, query in _DATASETS.items():
             rows = database.sql(query.replace("$count", str(count)))
             rows.write_csv(str(folder / f"{name}.tsv.gz"), sep="\t", quotechar="", na_rep="\\N", compression="gzip")
-        log = f"SELECT {_TITLE} AS title, 1920 + i % 101 AS year, 1 + i % 7 AS rating FROM range(0, {12 * _RATED}, 12) n(i)"
-        database.sql(log).write_csv(str(folder / "log.csv"))
+        database.sql(_LOG).write_csv(str(folder / "log.csv"))
 
 
 def _build(folder: Path) -> float:

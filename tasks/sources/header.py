@@ -1,7 +1,9 @@
 """Finds the header among a table's first rows, below any title or export details."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 ROWS_SEARCHED = 60
 _LONGEST_PREAMBLE = 12
@@ -11,19 +13,31 @@ Row = Sequence[str]
 
 
 def find_header(rows: Sequence[Row]) -> int:
-    """The first row that fills most of the width, unless a better header follows it closely."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    """The first row that covers most of the busy columns, unless a better header follows it closely."""
     if "".join(rows[0]).lower().startswith("letterboxd list export"):
         # A table that describes the list stands above the list itself.
         return next((place for place, row in enumerate(rows) if "position" in map(_bare, row)), 0)
-    first = next(place for place, count in enumerate(filled) if count > max(filled) / 2 or count == max(filled))
+    filled = [{place for place, cell in enumerate(row) if cell.strip()} for row in rows]
+    if filled[0] == {1} and max(map(len, rows)) == 2:  # row numbers and one named column
+        return 0
+    # Remarks or sums beside the table fill few rows, and need no name in the header.
+    uses, written = Counter(chain.from_iterable(filled)), sum(map(bool, filled))
+    busy = {place for place, count in uses.items() if count > written / 2}
+    covered = [len(cells & busy) for cells in filled]
+    fewest = min(2, max(map(len, filled)))
+    first = next(
+        (place for place, cells in enumerate(filled) if len(cells) >= fewest and 2 * covered[place] > len(busy)), 0
+    )
+
     is_detail = not _all_words(rows[first]) or rows[first][0].strip().endswith(":")
-    row_names = not rows[first][0].strip()  # R and pandas leave the first column unnamed
+    row_names = 0 in busy - filled[first]  # R and pandas leave the first column unnamed
     for place in range(first + 1, min(first + _LONGEST_PREAMBLE, len(rows) - 1)):
-        after_gap = filled[place - 1] == 0
-        fuller = filled[place] > max(filled[first] + row_names, *filled[first:place])
-        better = (fuller or is_detail) if after_gap else (fuller and not _all_words(rows[place + 1]))
-        if better and _all_words(rows[place]) and filled[place] == max(filled):
+        if filled[place - 1]:
+            fuller = covered[place] > max(covered[first] + row_names, *covered[first:place])
+            better = fuller and not _all_words(rows[place + 1])
+        else:
+            better = is_detail or len(filled[place]) > row_names + max(map(len, filled[first:place]))
+        if better and _all_words(rows[place]) and covered[place] == len(busy):
             return place
     return first
 

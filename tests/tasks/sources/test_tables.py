@@ -80,8 +80,17 @@ def test_a_header_may_hold_numbers_and_patterns_and_repeat_a_name():
     assert table("book,^a$,2,2\nA,5,6,7\nB,1,2,3\n").cells.columns == ["book", "(^a$)", "2", "2_4"]
 
 
+def test_remarks_beside_a_table_do_not_take_the_place_of_its_header():
+    raw = table("title,rating,,,\nA,good,,,\nB,poor,,my,remark\nC,4,,mean,5\nD,3,,,\n")
+    assert (raw.cells.columns[:2], raw.lines.to_list()) == (["title", "rating"], [2, 3, 4, 5])
+
+
 def test_a_bare_list_of_titles_is_one_column():
     assert table("title\nI, Robot\nJaws\nHeat\n").cells["title"].to_list() == ["I, Robot", "Jaws", "Heat"]
+
+
+def test_one_column_beside_row_numbers_keeps_its_header():
+    assert table(",title\n0,Jaws\n1,Heat\n").cells["title"].to_list() == ["Jaws", "Heat"]
 
 
 def test_a_film_called_total_is_no_totals_row():
