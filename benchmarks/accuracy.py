@@ -96,13 +96,13 @@ def main(sources: list[str]) -> None:
                 )
             if not scores:
                 sys.exit(f"No {PATTERNS[source]} in {FOLDER}. Name the folder in PALATE_LOGS.")
-            gains = [each.gain for each in scores]
-            error = calibration_error(
-                np.hstack([each.p_good for each in scores]), np.hstack([each.good for each in scores])
-            )
-            print(
-                f"{source}, {way}: mean gain {np.mean(gains):+.1%}, worst {min(gains):+.1%}, calibration error {error:.3f}"
-            )
+            print(f"{source}, {way}: {summary(scores)}")
+
+
+def summary(scores: list[Score]) -> str:
+    gains = [each.gain for each in scores]
+    error = calibration_error(np.hstack([each.p_good for each in scores]), np.hstack([each.good for each in scores]))
+    return f"mean gain {np.mean(gains):+.1%}, worst {min(gains):+.1%}, calibration error {error:.3f}"
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from palate.models.arrays import Floats, Ints
 # Distances are cut off here: beyond, exp() yields numbers so small that the processor slows down on them.
 FAR = 30
 # So many rows of a covariance are built at a time, so that its terms stay in the processor's cache.
-TILE = 64
+TILE = 192
 
 
 @dataclass(frozen=True)

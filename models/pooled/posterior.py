@@ -18,6 +18,9 @@ from palate.models.pooled.kernels import Term, Traits, covariance, rows_of, term
 from palate.models.pooled.strengths import Strengths
 
 PANEL_ROWS = 3000
+# Panels shrink in a log of many, so that together they keep about this many numbers.
+MOST_NUMBERS = 40_000_000
+FEWEST_PANEL_ROWS = 1000
 BATCH_ROWS = 1024
 
 
@@ -61,7 +64,8 @@ class Panel:
 class Posterior:
     def __init__(self, terms: Sequence[Term], strengths: Strengths, traits: Traits, homes: Ints) -> None:
         self.terms, self.strengths = terms, strengths
-        self.panels = [Panel(terms, strengths, rows, rows_of(traits, rows)) for rows in by_home(homes, PANEL_ROWS)]
+        size = min(PANEL_ROWS, max(FEWEST_PANEL_ROWS, MOST_NUMBERS // len(homes)))
+        self.panels = [Panel(terms, strengths, rows, rows_of(traits, rows)) for rows in by_home(homes, size)]
         self._last_homes = [homes[panel.rows[-1]] for panel in self.panels[:-1]]
 
     def left_out(self) -> tuple[Floats, Floats, float]:

@@ -11,8 +11,9 @@ from palate.models.arrays import Floats, Ints
 
 OUTLIER = 4  # standard deviations
 MOST_EXPERIENCE = 20
-# A day with this many ratings was spent entering old ones.
-BULK = 15
+# So many ratings make a day busy. One that also holds this share of the log was spent entering old ones in bulk.
+BUSY = 15
+BULK_SHARE = 0.1
 # Picks are for the near future: this far beyond the last rating, where the whole log spans 1.
 AHEAD = 0.04
 
@@ -93,7 +94,7 @@ class Clock:
         days = titles["rated_on"].to_physical().fill_null(int(self.days[0])).to_numpy()
         return np.asarray(np.interp(days, self.days, self.times))
 
-    def sittings(self, dates: pl.Series, fewest: int) -> sparse.csr_array:
+    def sittings(self, dates: pl.Series, fewest: float) -> sparse.csr_array:
         """Rated rows × days, for the days with at least so many ratings."""
         rows = dates.is_not_null().arg_true().to_numpy()
         places = np.searchsorted(self.days, dates.drop_nulls().to_physical().to_numpy())

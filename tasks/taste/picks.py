@@ -19,4 +19,4 @@ def with_odds(titles: pl.DataFrame, probabilities: Floats, scale: Scale) -> pl.D
     }
     own = [name for name in ("rating", "level", "reasons") if name in titles.columns]
     table = titles.with_columns(**odds).select("id", "title", "year", *odds, *DESCRIPTION, *own)
-    return table.sort("p_good", "expected", "crowd_rating", descending=True, nulls_last=True, maintain_order=True)
+    return table.sort("p_good", "expected", "crowd_rating", "id", descending=[True, True, True, False], nulls_last=True)

@@ -14,7 +14,7 @@ from palate.models.pooled.fit import PooledFit, PooledWeights, Rows, fit_pooled
 from palate.models.pooled.kernels import Groups, Term, rows_of
 from palate.models.pooled.posterior import Posterior
 from palate.schemas.scale import Scale
-from palate.tasks.taste.encoding import BULK
+from palate.tasks.taste.encoding import BULK_SHARE, BUSY
 from palate.tasks.taste.facts import MAIN_NUMBERS, OWN, FactReader
 from palate.tasks.taste.forecaster import Fitted, points_per_logit
 from palate.tasks.taste.saving import from_plain
@@ -23,7 +23,10 @@ from palate.tasks.taste.terms import AGREEMENT, list_terms, traits_of
 # The topic under which a term's effect is told, by its first trait. Any other is about similar titles.
 _TOPICS = {
     **{name: name for name in ("level", "year", "votes", "runtime", "type", "genre", "country", "director", "series")},
-    "crowd": "crowd_rating", "crowd curve": "crowd_rating", "era": "year", "words": "words",
+    "crowd": "crowd_rating",
+    "crowd curve": "crowd_rating",
+    "era": "year",
+    "words": "words",
     "years": "lately",
 }
 # The effect of a director of whom nothing is known is 0, not the opposite of the average known one.
@@ -120,7 +123,7 @@ class Pooled:
 def _rows(reader: FactReader, titles: pl.DataFrame, *, rated: bool = False) -> Rows:
     facts, clock = reader.of(titles, rated=rated), reader.clock
     traits = traits_of(facts)
-    for name, fewest in (("day", 1), ("bulk day", BULK)):
+    for name, fewest in (("day", 1), ("busy day", BUSY), ("bulk day", max(BUSY, BULK_SHARE * clock.counts.sum()))):
         # Nobody knows the mood of the day on which a title will be rated.
         unknown = sparse.csr_array((len(titles), len(clock.days)), dtype=np.float32)
         traits[name] = Groups(clock.sittings(titles["rated_on"], fewest) if rated else unknown)

@@ -101,8 +101,8 @@ def reasons_method(picks: pl.DataFrame, scale: Scale) -> str:
     digits = decimals(scale)
     miss = max(np.abs(starts - starts.mean()).mean(), 10.0**-digits)
     return (
-        f"Reasons are in rating points. Added to {starts.mean():.{digits}f}, a title's reasons give its expected rating "
-        f"to within about {miss:.{digits}f}; the rest is rounding and the ends of the scale."
+        f"Reasons are in rating points. Added to {starts.mean():.{digits}f}, a title's reasons give its expected "
+        f"rating to within about {miss:.{digits}f}; the rest is rounding and the ends of the scale."
     )
 
 

@@ -67,9 +67,16 @@ def choose(evaluations: Sequence[Evaluation], baseline: Evaluation, log: Log, ch
     """The simplest candidate that is as good as the best. The champion stays unless that one scores better."""
     eligible = [each for each in evaluations if each.candidate.feeds_picks and not fails_forward(each, baseline, log)]
     table = np.array([losses(each, log) for each in eligible])
-    challenger = scores.simplest_as_good(table, np.array([each.fitted.parameters for each in eligible]))
+    challenger = scores.simplest_as_good(table, np.array([_complexity(each) for each in eligible]))
     holders = [place for place, each in enumerate(eligible) if each.candidate.name == champion]
     return eligible[min([*holders, challenger], key=lambda place: table[place].mean())]
+
+
+def _complexity(evaluation: Evaluation) -> float:
+    """Formulas come first, by their terms. The other models all read the same columns and restrain themselves, so
+    none is simpler to use. Of those the stack ventures least, since it is shrunk towards the baseline.
+    """
+    return {"formula": evaluation.fitted.parameters, "stack": 1e9}.get(evaluation.candidate.method, np.inf)
 
 
 def fails_forward(evaluation: Evaluation, baseline: Evaluation, log: Log) -> bool:

@@ -49,7 +49,8 @@ TIME = {
     "years": 0.03,
     "weeks": 0.01,
     "day": 0.03,
-    "bulk day": 0.05,
+    "busy day": 0.03,
+    "bulk day": 1.0,
     "day × crowd": 0.005,
     "years × crowd": 0.005,
     "years × type": 0.01,
@@ -57,6 +58,8 @@ TIME = {
     "years × make": 0.015,
     "years × everything": 0.075,
 }
+# A day of bulk entry is given a level of its own, whatever the other terms do, so that it can't pass for a change.
+_UNRELATED = ("level", "crowd", "bulk day")
 OWN_COLUMN = 0.02
 MOST_OWN_TERMS = 16
 # Before any rating is seen, people agree with the crowd about this much (a correlation).
@@ -76,7 +79,7 @@ def list_terms(traits: Traits, *, additive: bool, dated: bool) -> list[Term]:
 
 def _terms(table: dict[str, float], *families: str) -> Iterable[Term]:
     for name, typical in table.items():
-        yield Term(tuple(name.split(" × ")), typical, () if name in ("level", "crowd") else families)
+        yield Term(tuple(name.split(" × ")), typical, () if name in _UNRELATED else families)
 
 
 def traits_of(facts: Facts) -> dict[str, Trait]:

@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from scipy import sparse, stats
+
+from palate.models.pooled import posterior as panels
+from palate.models.pooled.fit import Rows, fit_pooled
+from palate.models.pooled.kernels import Groups, Place, Slopes, Term, covariance, rows_of
+from palate.models.pooled.posterior import Posterior
+from palate.models.pooled.strengths import Strengths, _examine, _stacked, _stand_ins
+
+TERMS = [
+    Term(("level",), 1),
+    Term(("x",), 0.1),
+    Term(("group",), 0.05),
+    Term(("place",), 0.05),
+    Term(("group", "x"), 0.02),
+]
+
+
+def simulated(count, group_sd=0.7, seed=0):
+    random = np.random.default_rng(seed)
+    groups, x = random.integers(count // 6, size=count), random.normal(size=count)
+    members = sparse.csr_array((np.ones(count, np.float32), (np.arange(count), groups)))
+    traits = {
+        "level": Slopes(np.ones((count, 1), np.float32)),
+        "x": Slopes(x[:, None].astype(np.float32)),
+        "group": Groups(members),
+        "place": Place(random.uniform(0, 5, (count, 1)).astype(np.float32)),
+    }
+    latent = 0.5 * x + random.normal(0, group_sd, count)[groups] + random.normal(0, 0.6, count)
+    return Rows(traits, groups, np.zeros(count), np.empty((count, 0))), latent
+
+
+def part(rows, chosen):
+    return Rows(rows_of(rows.traits, chosen), rows.homes[chosen], rows.prior_mean[chosen], rows.modifiers[chosen])
+
+
+def levels_of(latent):
+    return np.searchsorted([-1.3, -0.6, 0, 0.5, 1.4], latent)
+
+
+def test_a_stand_in_reproduces_the_moments_of_the_truncated_normal():
+    lower, upper, mean, variance = np.array([[-0.2, 0.9, 0.5, 0.7], [1.0, 30, -0.3, 1.4], [-30, -1, 0.4, 0.3]]).T
+    observed, blur = _stand_ins(lower, upper, mean, variance)
+    exact = stats.truncnorm((lower - mean) / variance**0.5, (upper - mean) / variance**0.5, mean, variance**0.5)
+    after = 1 / (1 / variance + 1 / blur)
+    assert after == pytest.approx(exact.var())
+    assert after * (mean / variance + observed / blur) == pytest.approx(exact.mean())
+
+
+def test_the_gradient_is_that_of_the_marginal_likelihood():
+    rows, latent = simulated(120)
+    stack, logs, blur = _stacked(TERMS, rows.traits), np.log([1, 0.2, 0.3, 0.1, 0.05, 0.4]), np.full(120, 0.05)
+
+    def marginal(logs):
+        total = np.tensordot(np.exp(logs[:-1]), stack, 1) + np.diag(np.exp(logs[-1]) + blur)
+        return stats.multivariate_normal(cov=total).logpdf(latent)
+
+    slopes = [(marginal(logs + step) - marginal(logs - step)) / 2e-4 for step in 1e-4 * np.eye(6)]
+    assert _examine(stack, np.exp(logs), latent, blur).gradient == pytest.approx(slopes, abs=0.01)
+
+
+def test_forecasts_left_out_rows_and_contrasts_equal_the_textbook_formulas():
+    rows, latent = simulated(300)
+    strengths = Strengths(np.array([1, 0.2, 0.3, 0.1, 0.05]), 0.4, latent[:250], np.full(250, 0.05))
+    shown, new = part(rows, slice(250)), part(rows, slice(250, None))
+    posterior = Posterior(TERMS, strengths, shown.traits, shown.homes)
+    whole = covariance(TERMS, strengths.terms, rows.traits, rows.traits).astype(float)
+    inverse, shared = np.linalg.inv(whole[:250, :250] + 0.45 * np.eye(250)), whole[250:, :250]
+    mean, spread = shared @ inverse @ latent[:250], whole[250:, 250:] - shared @ inverse @ shared.T
+    assert np.array(posterior.forecast(new.traits, new.homes)) == pytest.approx(
+        np.array([mean, np.diag(spread) + 0.4]), abs=1e-3
+    )
+    assert posterior.parts(new.traits, new.homes).sum(axis=0) == pytest.approx(mean, abs=1e-3)
+    without_first = whole[0, 1:250] @ np.linalg.solve(whole[1:250, 1:250] + 0.45 * np.eye(249), latent[1:250])
+    assert posterior.left_out()[0][0] == pytest.approx(without_first, abs=1e-3)
+    difference = (np.eye(50)[:1] - np.eye(50)[1:2]).astype(float)
+    estimate, sd = posterior.contrasts(range(5), new.traits, difference)
+    assert estimate == pytest.approx(difference @ mean, abs=1e-3)
+    assert sd**2 == pytest.approx((difference @ spread @ difference.T)[0], abs=1e-3)
+
+
+@pytest.mark.parametrize(("group_sd", "lowest", "highest"), [(0.6, 0.75, 1.3), (0, 0, 0.12)])
+def test_the_strength_of_a_group_is_learned_from_the_ratings(group_sd, lowest, highest):
+    rows, latent = simulated(1000, group_sd)
+    strengths = fit_pooled(TERMS, rows, levels_of(latent), 6)[0].weights.strengths
+    assert lowest < strengths.terms[2] / strengths.noise < highest
+
+
+def test_probabilities_are_calibrated_and_wider_for_an_unknown_group():
+    rows, latent = simulated(2000)
+    levels, unknown = levels_of(latent), np.flatnonzero(rows.homes < 40)
+    shown, hidden = np.split(np.flatnonzero(rows.homes >= 40), [1100])
+    fit, _ = fit_pooled(TERMS, part(rows, shown), levels[shown], 6)
+    odds = fit.predict(part(rows, hidden))
+    p_high, high = odds[:, 3:].sum(axis=1), levels[hidden] >= 3
+    assert np.polyfit(p_high, high, 1) == pytest.approx([1, 0], abs=0.1)
+    assert fit.predict(part(rows, unknown)).max(axis=1).mean() < odds.max(axis=1).mean() - 0.03
+
+
+def test_panels_keep_what_a_long_log_knows_of_its_groups(monkeypatch):
+    rows, latent = simulated(1000)
+    shown, new = part(rows, slice(900)), part(rows, slice(900, None))
+    strengths = Strengths(np.array([1, 0.25, 0.5, 0.01, 0.01]), 0.36, latent[:900], np.zeros(900))
+    exact = Posterior(TERMS, strengths, shown.traits, shown.homes).forecast(new.traits, new.homes)[0]
+    monkeypatch.setattr(panels, "PANEL_ROWS", 300)
+    cut = Posterior(TERMS, strengths, shown.traits, shown.homes)
+    assert len(cut.panels) == 3
+    assert np.corrcoef(exact, cut.forecast(new.traits, new.homes)[0])[0, 1] > 0.98

@@ -1,0 +1,44 @@
+"""Generated people whose taste is known, as logs that need no file."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from palate.schemas.log import RATING_COLUMNS
+from palate.schemas.settings import Settings
+from palate.schemas.settings.modelling import ModelSettings
+from palate.tasks.logs.audit import usable_columns
+from palate.tasks.logs.generated import generated_export
+from palate.tasks.logs.validation import validate_export
+from palate.tasks.taste.learning import learn_taste
+
+
+@cache
+def _log():
+    return validate_export(generated_export(700, 0), "me", Settings())
+
+
+def titles(count):
+    """Rated one a day."""
+    days = pl.Series([date(2020, 1, 1) + timedelta(day) for day in range(count)])
+    return _log().ratings.head(count).with_columns(rated_on=days)
+
+
+def person(table, liking, listed=0, noise=0.8, seed=0):
+    """A log that rates `liking`, an expression in rating points, plus noise. The last rows are the watchlist."""
+    truth = table.with_columns(truth=liking)["truth"].to_numpy()
+    rating = (truth + np.random.default_rng(seed).normal(0, noise, len(table))).round().clip(1, 10)
+    table = table.with_columns(rating=rating.astype(float), level=pl.Series(rating - 1).cast(pl.Int32))
+    ratings, watchlist = table.head(len(table) - listed), table.tail(listed).drop(*RATING_COLUMNS)
+    return replace(_log(), ratings=ratings, watchlist=watchlist, usable=usable_columns(ratings))
+
+
+def learned(log, champion=None, **settings):
+    return learn_taste(log, ModelSettings(**{"repeats": 1, "folds": 3} | settings), champion)
+
+
+CROWD = pl.col("crowd_rating")
+ROW = pl.int_range(pl.len())
