@@ -22,6 +22,7 @@ from palate.models.ordinal.units import Units
 __all__ = ["OrdinalFit", "Solution", "fit_ordinal", "solve_ordinal"]
 
 MAX_PARAMETERS = 4000
+MAX_LOG_STRETCH = 200
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,12 @@ def solve_ordinal(
         best = mixed.climb(best.parameters)
         intercepts = mixed.intercepts(best.parameters)
     units = Units(objective, extra=int(groups is not None))
+    if abs(units.log_stretch(best.parameters)) > MAX_LOG_STRETCH:
+        raise ModelError("A term with a scale effect lies too far from 0 to report the fit. Put center() around it.")
     parameters, jacobian = units.original(best.parameters), units.jacobian(best.parameters)
     _, solved, singular = dposv(best.point.information, jacobian.T)
-    if singular or not np.isfinite(parameters).all():
-        raise ModelError("The estimates can't be computed. Centre the terms with scale effects, or simplify the model.")
+    if singular:
+        raise ModelError("The data can't tell the random intercept from the other terms. Leave it out.")
 
     cuts, size = objective.cuts, len(parameters) - (groups is not None)
     location = slice(cuts * (1 + roles.nominal), size - roles.scale)

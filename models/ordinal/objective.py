@@ -14,7 +14,7 @@ from palate.models.arrays import Floats, Ints
 from palate.models.newton import DensePoint
 from palate.models.ordinal.likelihood import FAR, LOGLIK, fill_scale_terms, fill_terms
 from palate.models.ordinal.links import Link
-from palate.models.ordinal.products import add_products, fill_bounds, mirrored
+from palate.models.ordinal.products import Pairs, add_products, fill_bounds, mirrored
 from palate.models.ordinal.sample import Roles, Sample
 from palate.models.ordinal.thresholds import threshold_basis
 
@@ -28,8 +28,9 @@ class Wiring(NamedTuple):
     size: int
     channels: Ints
     places: Ints
-    pairs: Ints
-    slope_pairs: Ints  # those that the value and the gradient need
+    term_count: int
+    pairs: Pairs
+    slope_pairs: Pairs  # those that the value and the gradient need
 
 
 class Objective:
@@ -77,7 +78,7 @@ class Objective:
 
     def terms(self, parameters: Floats, bounds: Floats, rows: slice = slice(None)) -> Floats | None:
         sample, scales = self.sample, self.sample.roles.scale
-        terms = np.empty((len(self.wiring.pairs), bounds.shape[1]))
+        terms = np.empty((self.wiring.term_count, bounds.shape[1]))
         precision = np.exp(-(parameters[self.scale] @ sample.z[-scales:, rows]).clip(-100, 100)) if scales else None
         if not fill_terms(self.link, bounds, sample.weights[rows], terms, precision):
             return None
@@ -98,7 +99,7 @@ class Objective:
         fill_bounds(self.sample.z, runs, self.wiring.channels, self.wiring.places, values, bounds)
         return bounds
 
-    def _sums(self, parameters: Floats, pairs: Ints) -> Floats | None:
+    def _sums(self, parameters: Floats, pairs: Pairs) -> Floats | None:
         values = np.concatenate((parameters, _FIXED_VALUES))
         sums = np.zeros((len(values), len(values)))
         for runs, rows in self.sample.batches:
@@ -123,5 +124,6 @@ def _wiring(cuts: int, width: int, roles: Roles) -> Wiring:
     if roles.scale:
         channels.append((sets + located, roles.scale, 1 + 2 * sets + located))
     crossed = [(left, right) for place, left in enumerate(channels) for right in channels[: place + 1]]
-    pairs = np.array([(term, *left, *right) for term, (left, right) in enumerate(crossed, start=LOGLIK)])
-    return Wiring(size, np.array(channels), places, pairs, pairs[pairs[:, -1] == 0])
+    pairs = [(term, *left, *right) for term, (left, right) in enumerate(crossed, start=LOGLIK)]
+    with_none = [pair for pair in pairs if pair[-3:] == channels[0]]
+    return Wiring(size, np.array(channels), places, len(pairs), Pairs.of(pairs), Pairs.of(with_none))

@@ -4,6 +4,9 @@ A channel is a range of the design's columns through which parameters reach a ro
 `places[level, slot]` is the parameter that it carries for rows of that level. A run is some rows of one level.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from palate.models.arrays import Floats, Ints
@@ -35,12 +38,28 @@ def fill_bounds(z: Floats, runs: Ints, channels: Ints, places: Ints, values: Flo
                 bounds[1, row - offset] = above + upper * z[column, row]
 
 
-@summing_kernel
-def add_products(z: Floats, runs: Ints, pairs: Ints, places: Ints, terms: Floats, sums: Floats) -> None:
-    """For each pair of channels, add up term × column × column. A pair is its term's row and its two channels.
+class Pairs(NamedTuple):
+    """Rows of a term's number and its two channels. Wide pairs have a loop that small models never compile."""
 
-    Each product lands on one side of the diagonal only.
-    """
+    narrow: Ints
+    wide: Ints
+
+    @classmethod
+    def of(cls, pairs: Sequence[tuple[int, ...]]) -> Self:
+        table = np.array(pairs)
+        wide = np.minimum(table[:, 2], table[:, 5]) >= 4
+        return cls(table[~wide], table[wide])
+
+
+def add_products(z: Floats, runs: Ints, pairs: Pairs, places: Ints, terms: Floats, sums: Floats) -> None:
+    """For each pair of channels, add up term × column × column. Each lands on one side of the diagonal only."""
+    _add_singly(z, runs, pairs.narrow, places, terms, sums)
+    if len(pairs.wide):
+        _add_in_tiles(z, runs, pairs.wide, places, terms, sums)
+
+
+@summing_kernel
+def _add_singly(z: Floats, runs: Ints, pairs: Ints, places: Ints, terms: Floats, sums: Floats) -> None:
     offset = np.uintp(runs[0, START])
     for run in range(len(runs)):
         level, start, stop = runs[run, LEVEL], np.uintp(runs[run, START]), np.uintp(runs[run, STOP])
@@ -48,15 +67,24 @@ def add_products(z: Floats, runs: Ints, pairs: Ints, places: Ints, terms: Floats
             term, left, height, left_slot = pairs[pair, 0], pairs[pair, 1], pairs[pair, 2], pairs[pair, 3]
             right, width, right_slot = pairs[pair, 4], pairs[pair, 5], pairs[pair, 6]
             triangle = left_slot == right_slot
-            if height < 4 or width < 4:
-                for i in range(height):
-                    for j in range(i + 1 if triangle else width):
-                        total = 0.0
-                        for row in range(start, stop):
-                            total += terms[term, row - offset] * z[left + i, row] * z[right + j, row]
-                        sums[places[level, left_slot + i], places[level, right_slot + j]] += total
-                continue
-            # Four columns by four: sixteen sums from eight loads. A last, partial tile overlaps the one before.
+            for i in range(height):
+                for j in range(i + 1 if triangle else width):
+                    total = 0.0
+                    for row in range(start, stop):
+                        total += terms[term, row - offset] * z[left + i, row] * z[right + j, row]
+                    sums[places[level, left_slot + i], places[level, right_slot + j]] += total
+
+
+@summing_kernel
+def _add_in_tiles(z: Floats, runs: Ints, pairs: Ints, places: Ints, terms: Floats, sums: Floats) -> None:
+    """Four columns by four: sixteen sums from eight loads. A last, partial tile overlaps the one before."""
+    offset = np.uintp(runs[0, START])
+    for run in range(len(runs)):
+        level, start, stop = runs[run, LEVEL], np.uintp(runs[run, START]), np.uintp(runs[run, STOP])
+        for pair in range(len(pairs)):
+            term, left, height, left_slot = pairs[pair, 0], pairs[pair, 1], pairs[pair, 2], pairs[pair, 3]
+            right, width, right_slot = pairs[pair, 4], pairs[pair, 5], pairs[pair, 6]
+            triangle = left_slot == right_slot
             for top in range(0, height, 4):
                 for side in range(0, top + 1 if triangle else width, 4):
                     i, j = min(top, height - 4), min(side, width - 4)

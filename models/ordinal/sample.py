@@ -9,7 +9,7 @@ from palate.models.arrays import Flags, Floats, Ints
 from palate.models.collinearity import independent_columns
 from palate.models.errors import ModelError
 from palate.models.ordinal.compiling import kernel
-from palate.models.ordinal.products import add_products, mirrored
+from palate.models.ordinal.products import Pairs, add_products, mirrored
 
 # Levels are padded with weightless rows to whole vectors. Runs fit the first cache, and batches the second.
 VECTOR, RUN, BATCH = 32, 512, 2560
@@ -80,7 +80,7 @@ def lay_out(
     sizes = (counts + bool(prior_rows) + VECTOR - 1) // VECTOR * VECTOR
     starts = sizes.cumsum() - sizes
     # An odd number of cache lines from one column to the next keeps them from evicting each other.
-    z = np.zeros((1 + x.shape[1], sizes.sum() + 8))
+    z = _aligned_zeros(1 + x.shape[1], int(sizes.sum()) + 8)
     z[0] = 1
     _place_rows(x, centre, levels, starts.copy(), z[1:])
     ordered = np.zeros(z.shape[1])
@@ -125,6 +125,13 @@ def lay_out(
     )
 
 
+def _aligned_zeros(height: int, width: int) -> Floats:
+    """Starting on a cache line, so that no vector load straddles two."""
+    memory = np.zeros(height * width + 8)
+    skip = -memory.ctypes.data % 64 // 8
+    return memory[skip : skip + height * width].reshape(height, width)
+
+
 @kernel
 def _place_rows(x: Floats, centre: Floats, levels: Ints, cursors: Ints, z: Floats) -> None:
     for row in range(len(levels)):
@@ -153,7 +160,7 @@ def _moments(z: Floats, weights: Floats, runs: Ints, level_count: int) -> tuple[
     width = len(z) - 1
     places = np.empty((level_count, width + 1), int)
     places[:, 0], places[:, 1:] = np.arange(width, width + level_count), np.arange(width)
-    pairs = np.array([(0, 1, width, 1, 0, 1, 0), (0, 1, width, 1, 1, width, 1)])
+    pairs = Pairs.of([(0, 1, width, 1, 0, 1, 0), (0, 1, width, 1, 1, width, 1)])
     sums = np.zeros((width, width + level_count))
     add_products(z, runs, pairs, places, weights[None, runs[0, 1] :], sums)
     return mirrored(sums[:, :width]), sums[:, width:].T

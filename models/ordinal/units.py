@@ -44,5 +44,9 @@ class Units:
         through_stretch = np.outer(self.original(free) * self._stretched, self._log_stretch)
         return np.asarray((self._linear.T * self._stretch(free)).T + through_stretch)
 
+    def log_stretch(self, free: Floats) -> float:
+        """The log of the scale of an average row, against one whose scale columns are all 0."""
+        return float(free @ self._log_stretch)
+
     def _stretch(self, free: Floats) -> Floats | float:
         return np.exp(np.multiply.outer(free @ self._log_stretch, self._stretched)) if self._has_scale else 1.0

@@ -19,7 +19,10 @@ def profile_intervals(solution: Solution, level: float) -> Floats:
     """A low and a high end for each row of the fit's table; NaN for an end that can't be found."""
     drop = ndtri((1 + level) / 2) ** 2 / 2
     reported = solution.fit.reported()
-    ends = np.array([[side * _furthest(solution, side * each, drop) for side in (-1, 1)] for each in reported])
+    with np.errstate(all="ignore"):
+        ends = np.array([[side * _furthest(solution, side * each, drop) for side in (-1, 1)] for each in reported])
+        outward = (ends - (reported @ solution.fit.parameters)[:, None]) * [-1, 1]
+    ends[~(np.isfinite(ends) & (outward > 0))] = np.nan
     if len(solution.fit.group_sd):
         ends[-1] = 0 if solution.gain_from_groups < drop else ends[-1, 0], abs(ends[-1, 1])
     return ends
@@ -82,7 +85,7 @@ def _scores(solution: Solution, terms: Floats, runs: Ints, units: Ints) -> Float
     for level, start, stop in runs:
         own, within = np.unique(units[start - runs[0, 1] : stop - runs[0, 1]], return_inverse=True)
         adding = sparse.csc_array((np.ones(stop - start), within, np.arange(stop - start + 1)))
-        for term, column, width, slot in wiring.slope_pairs[:, :4]:
+        for term, column, width, slot in wiring.slope_pairs.narrow[:, :4]:
             if term != row.LOGLIK:
                 slopes = (z[column : column + width, start:stop] * terms[term, start:stop]).T
                 scores[np.ix_(own, wiring.places[level, slot : slot + width])] += adding @ slopes

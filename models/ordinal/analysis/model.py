@@ -131,7 +131,9 @@ class OrdinalModel:
         unused = [
             each for each in self.problem.outcome.labels if each not in self.fit.seen(self.problem.outcome.labels)
         ]
+        far = abs(self.solution.units.log_stretch(self.solution.best.parameters)) > 3
         notes = {
+            "Estimates are for a row whose scale terms are 0, far from the data. Put center() around those terms.": far,
             f"Rows left out for missing values: {self.problem.incomplete:,}.": self.problem.incomplete,
             f"Dropped, as other terms determine them: {', '.join(self.fit.dropped)}.": self.fit.dropped,
             f"Levels that never occur have no threshold, and probability 0: {', '.join(unused)}.": unused,

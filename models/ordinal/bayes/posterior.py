@@ -24,7 +24,7 @@ from palate.models.ordinal.thresholds import threshold_names
 from palate.models.ordinal.units import Units
 
 # Times the draws asked for, tuning steps, and the share of steps to accept. The next is tried if one fails its checks.
-ATTEMPTS = ((1, 150, 0.8), (2, 600, 0.97))
+ATTEMPTS = ((1, 150, 0.7), (2, 600, 0.97))
 QUANTILES = {"low": 0.025, "q25": 0.25, "median": 0.5, "q75": 0.75, "high": 0.975}
 MAX_PARAMETERS, MAX_DRAWS = 500, 20_000
 MOST_CASES, REPLICATES = 10_000, 400
