@@ -1,6 +1,5 @@
 """Makes the README's pictures from the demo: `./run python docs/make_images.py`. Needs Chromium."""
 
-import io
 import os
 import shutil
 import subprocess
@@ -9,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
 from palate.schemas.home import Home
@@ -37,11 +35,9 @@ def served_home() -> Iterator[Home]:
 
 
 def save(page: Page, name: str, width: int, height: int) -> None:
-    """With a palette of colours, which keeps a picture of a page small."""
     page.set_viewport_size({"width": width, "height": height})
     page.wait_for_timeout(4000)  # Charts are drawn after the page has loaded.
-    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(IMAGES / name, optimize=True)
+    page.screenshot(path=IMAGES / name)
 
 
 def run_demo(page: Page, home: Home) -> None:
