@@ -9,6 +9,7 @@ FLOWS = {
     "nightly": "palate.flows.refresh:refresh",
     "rollback": "palate.flows.rollback:rollback",
     "movie-night": "palate.flows.movie_night:movie_night",
+    "ordinal": "palate.flows.ordinal:ordinal",
     "linear": "palate.flows.linear:linear",
     "average": "palate.flows.average:average",
     "shrink": "palate.flows.shrink:shrink",

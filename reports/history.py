@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 
 from palate.reports.charts import ACCENT, MUTED, chart
-from palate.reports.formatting import counted
+from palate.reports.formatting import chance, counted
 from palate.reports.page import Block, Bullets, Chart, Details, Facts, Section, Table
 from palate.schemas.history import Changes
 from palate.schemas.log import Log
@@ -27,7 +27,7 @@ def changes_section(changes: Changes, taste: Taste) -> Section | None:
     if changes.former_model:
         news.append(f"The model is now “{taste.chosen}”; it was “{changes.former_model}”.")
     if len(changes.new_at_top):
-        titles = (f"{title} ({p_good:.0%})" for title, p_good in changes.new_at_top.iter_rows())
+        titles = (f"{title} ({chance(p_good)})" for title, p_good in changes.new_at_top.iter_rows())
         news.append(f"New in the top ten: {', '.join(titles)}.")
     if not news:
         return None

@@ -66,7 +66,6 @@ def test_the_schedule_takes_in_a_newer_export_and_scores_the_forecasts(home, req
     diary.drop(diary.ratings(), home.inbox / "ratings.csv")
     diary.drop(diary.watchlist(), home.inbox / "watchlist.csv")
     with serving(home, '[refresh]\ncron = "* * * * *"\ntimezone = "Asia/Tokyo"') as up:
-        wait_for(lambda: any(run["name"] == "at start-up" for run in up.runs()))
         [schedule] = up.api.get("/deployments/name/refresh/nightly").json()["schedules"]
         assert schedule["schedule"]["timezone"] == "Asia/Tokyo"
         diary.drop(diary.ratings(later=25), home.inbox / "ratings (1).csv")
@@ -111,7 +110,7 @@ def test_the_servers_admit_only_their_user_and_serve_other_commands(palate, home
         # A path in the run form starts at the home, and a failure shows in `palate status`.
         (home.root / "empty.csv").touch()
         picks = up.api.get("/deployments/name/run/picks").json()["id"]
-        up.api.post(f"/deployments/{picks}/create_flow_run", json={"parameters": {"files": ["empty.csv"]}})
+        up.trigger(picks, files=["empty.csv"])
         wait_for(lambda: up.runs("FAILED"))
         assert "empty.csv is empty" in palate("status").out
 

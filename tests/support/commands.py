@@ -61,6 +61,15 @@ class Up:
     mlflow: str
     api: httpx.Client
 
+    def trigger(self, deployment, **parameters):
+        def created():
+            response = self.api.post(f"/deployments/{deployment}/create_flow_run", json={"parameters": parameters})
+            # 503 is Prefect's "the database is busy", after which its own client tries again too.
+            assert response.status_code in (201, 503), response.text
+            return response.is_success
+
+        wait_for(created)
+
     def runs(self, state="COMPLETED"):
         return self.api.post("/flow_runs/filter", json={"flow_runs": {"state": {"type": {"any_": [state]}}}}).json()
 
@@ -77,7 +86,9 @@ def serving(home, settings=""):
             greeting += (line := process.stdout.readline())
             assert line, process.stderr.read()
         with httpx.Client(base_url=f"{prefect}/api", auth=tuple(read_secret(home).split(":")), timeout=60) as api:
-            yield Up(process, greeting, prefect, mlflow, api)
+            up = Up(process, greeting, prefect, mlflow, api)
+            wait_for(lambda: any(run["name"] == "at start-up" for run in up.runs()))
+            yield up
     finally:
         if process.poll() is None:
             process.terminate()
