@@ -55,7 +55,10 @@ def earlier_version(home: Home, slug: str, number: int = 0) -> Version:
 
 
 def download_model(home: Home, version: Version, folder: Path) -> Path:
-    return Path(open_store(home).download_artifacts(version.run_id, "model/data/taste", str(folder)))
+    try:
+        return Path(open_store(home).download_artifacts(version.run_id, "model/data/taste", str(folder)))
+    except MlflowException:
+        raise InputError(f"MLflow no longer has the files of version {version.number}. Choose another.") from None
 
 
 def _has_model(client: MlflowClient, slug: str) -> bool:
