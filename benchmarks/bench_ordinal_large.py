@@ -13,6 +13,6 @@ def rows() -> Iterator[Row]:
     yield from (Case(1_000_000, 3, kind=kind).against_r() for kind in ("scale", "nominal"))
     yield Case(1_000_000, 30).against_r()
     yield Case(100_000, 200).against_r()
-    yield Case(100_000, 3, kind="random intercept").against_r()
-    # Ours alone at 200 predictors: clm keeps many copies of that design, which takes 1.6 GB.
+    # Ours alone: clmm already takes most of a minute at 10,000 rows, and clm keeps many copies of a 1.6 GB design.
+    yield Case(1_000_000, 3, kind="random intercept").memory()
     yield from (Case(1_000_000, predictors).memory() for predictors in (3, 30, 200))

@@ -43,6 +43,16 @@ class Design:
         terms = _terms(self.predictors, values, self.codings, unseen_as_reference)
         return _multiply(terms, self.names, len(table))
 
+    def refresh(self, matrix: Floats, table: pl.DataFrame, column: str) -> None:
+        """Recomputes, in place, just the terms that one of the table's columns enters."""
+        touched = {name for name, variable in self.predictors.variables.items() if column in variable.columns}
+        members = {term: names for term, names in self.predictors.members.items() if touched.intersection(names)}
+        needed = {name: self.predictors.variables[name] for names in members.values() for name in names}
+        values = {name: variable.evaluate(table, self.learned) for name, variable in needed.items()}
+        places = [place for term in members for place in self.terms[term]]
+        terms = _terms(self.predictors, values, self.codings, False, members)
+        matrix[:, places] = _multiply(terms, [self.names[place] for place in places], len(table))
+
 
 def build_design(predictors: Predictors, table: pl.DataFrame) -> tuple[Design, Floats]:
     """The design and its matrix. The table must have no missing value in the formula's columns."""
@@ -70,11 +80,15 @@ def _evaluate(predictors: Predictors, table: pl.DataFrame, learned: dict[str, An
 
 
 def _terms(
-    predictors: Predictors, values: dict[str, Any], codings: dict[str, Coding], unseen_as_reference: bool
+    predictors: Predictors,
+    values: dict[str, Any],
+    codings: dict[str, Coding],
+    unseen_as_reference: bool,
+    members: dict[str, list[str]] | None = None,
 ) -> dict[str, list[_Columns]]:
-    codes = {name: coding.codes(values[name], unseen_as_reference) for name, coding in codings.items()}
-    members = {str(term): [each.expr for each in term.factors if each.expr in values] for term in predictors.terms}
-    margins = {frozenset(), *map(frozenset, members.values())}
+    members = predictors.members if members is None else members
+    codes = {name: each.codes(values[name], unseen_as_reference) for name, each in codings.items() if name in values}
+    margins = {frozenset(), *map(frozenset, predictors.members.values())} if codes else set()
 
     def columns(name: str, term: Sequence[str]) -> _Columns:
         value = values[name]
@@ -91,7 +105,7 @@ def _terms(
             raise ModelError(f"'{name}' in the formula is not a column of numbers or a factor.")
         return _Columns([name], lambda _: value)
 
-    return {term: [columns(name, names) for name in names] for term, names in members.items() if names}
+    return {term: [columns(name, names) for name in names] for term, names in members.items()}
 
 
 def _multiply(terms: dict[str, list[_Columns]], names: Sequence[str], rows: int) -> Floats:

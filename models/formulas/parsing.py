@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from formulaic import SimpleFormula
@@ -28,6 +29,12 @@ class Predictors:
     columns: tuple[str, ...]  # of the table
     terms: SimpleFormula
     variables: dict[str, Expression]  # what the terms multiply, by name
+
+    @cached_property
+    def members(self) -> dict[str, list[str]]:
+        """Each term's variables. The intercept has none, and is left out."""
+        listed = {str(term): [each.expr for each in term.factors if each.expr in self.variables] for term in self.terms}
+        return {term: names for term, names in listed.items() if names}
 
     @property
     def intercept(self) -> bool:

@@ -1,5 +1,6 @@
 """A normal random intercept for each group, integrated out by Laplace's approximation, as in R's `clmm`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,9 @@ from palate.models.ordinal.objective import Objective
 
 MAX_MODE_STEPS = 100
 SHIFT = 1e-4  # for third derivatives, as differences of second ones
+_SLOPES = [row.LOWER, row.UPPER, row.LOCATION]
+_WITH_LOCATION = slice(row.LOCATION_LOWER, row.LOCATION_LOCATION + 1)
+Figures = Callable[[Floats, Floats, slice], Floats | None]
 
 
 class RandomIntercept:
@@ -24,8 +28,7 @@ class RandomIntercept:
         if objective.sample.roles.scale:
             raise ModelError("A random intercept can't be combined with scale effects. Leave one of them out.")
         self.objective = objective
-        # Group 0 holds the padding and any imagined rows, and has no intercept.
-        self.groups = objective.sample.arranged(groups + 1.0, levels).astype(np.intp)
+        self.groups = objective.sample.arranged(groups, levels)
         self.modes = np.zeros(self.groups.max() + 1)  # in standard deviations; the next search starts from them
 
     def __call__(self, free: Floats) -> DensePoint | None:
@@ -44,48 +47,48 @@ class RandomIntercept:
 
     def slope(self, free: Floats) -> tuple[float, Floats] | None:
         """The approximate marginal log-likelihood and its gradient, which follows the modes as they move."""
-        objective, sd = self.objective, free[-1]
+        objective, sd, size = self.objective, free[-1], self.objective.wiring.size
         parameters = objective.expanded(free[:-1])
-        bounds = objective.bounds(parameters)
-        found = self._find_modes(parameters, bounds, sd)
-        if found is None:
+        found = self._find_modes(parameters, sd)
+        skews = None if found is None else self._by_group(parameters, sd * self.modes, self._thirds, [-1])
+        if found is None or skews is None or sd**2 * found[1].min() <= -1:
             return None
-        terms, modes, groups = found, self.modes, self.groups
-        shifted = bounds - sd * modes[groups]
-        ahead, behind = (objective.terms(parameters, shifted - shift) for shift in (SHIFT, -SHIFT))
-        curvature = self._by_group(terms[row.LOCATION_LOCATION])
+        (score, curvature), skew, modes = found, skews[0], self.modes
         precision = 1 + sd**2 * curvature
-        if ahead is None or behind is None or precision.min() <= 0:
-            return None
-        crossed = slice(row.LOCATION_LOWER, row.LOCATION_LOCATION + 1)
-        third = (ahead[crossed] - behind[crossed]) / (2 * SHIFT)  # the curvature's slope in each channel
-        skew = self._by_group(third[-1])
         direct = -(sd**2) / (2 * precision)  # the value's slope in a group's curvature
+        direct[0] = 0
         through_mode = direct * skew * sd / precision  # and in the equation that its mode solves
-        slopes = [row.LOWER, row.UPPER, row.LOCATION]
-        score = self._by_group(terms[row.LOCATION])
-        terms[slopes] += direct[groups] * third * (groups > 0) - sd * through_mode[groups] * terms[crossed]
+
+        def adjusted(bounds: Floats, rows: slice) -> Floats | None:
+            groups = self.groups[rows]
+            bounds -= sd * modes[groups]
+            terms, thirds = objective.terms(parameters, bounds, rows), self._thirds(parameters, bounds, rows)
+            if terms is not None and thirds is not None:
+                terms[_SLOPES] += direct[groups] * thirds - sd * through_mode[groups] * terms[_WITH_LOCATION]
+            return terms
+
+        batches = ((runs, adjusted(bounds, rows)) for runs, rows, bounds in objective.batches(parameters))
+        sums, effects = objective.add_up(objective.wiring.slope_pairs, batches), parameters[objective.location]
+        assert sums is not None
+        value = sums[size, size] - (modes @ modes + np.log(precision).sum() + objective.ridge * effects @ effects) / 2
+        gradient = sums[:size, size]
+        gradient[objective.location] -= objective.ridge * effects
         in_sd = modes * (score + direct * skew) - sd * curvature / precision
         in_sd += through_mode * (score - sd * modes * curvature)
-        value = terms[row.LOGLIK].sum() - (modes @ modes + np.log(precision).sum()) / 2
-        gradient, slopes_only = objective.gradient_of(terms), parameters[objective.location]
-        gradient[objective.location] -= objective.ridge * slopes_only
-        gradient = gradient if objective.basis is None else gradient @ objective.basis
-        return value - objective.ridge * slopes_only @ slopes_only / 2, np.append(gradient, in_sd.sum())
+        return value, np.append(gradient if objective.basis is None else gradient @ objective.basis, in_sd.sum())
 
-    def _find_modes(self, parameters: Floats, bounds: Floats, sd: float) -> Floats | None:
-        """Newton's method in all groups at once. Gives the rows' terms at the modes."""
+    def _find_modes(self, parameters: Floats, sd: float) -> Floats | None:
+        """Newton's method in all groups at once. Gives each group's slope and curvature in the location there."""
         modes, below, above = self.modes.copy(), np.full(len(self.modes), -np.inf), np.full(len(self.modes), np.inf)
         for _ in range(MAX_MODE_STEPS):
-            terms = self.objective.terms(parameters, bounds - sd * modes[self.groups])
-            if terms is None:
+            sums = self._by_group(parameters, sd * modes, self.objective.terms, [row.LOCATION, row.LOCATION_LOCATION])
+            if sums is None:
                 return None
-            slope = sd * self._by_group(terms[row.LOCATION]) - modes
-            precision = 1 + sd**2 * self._by_group(terms[row.LOCATION_LOCATION])
-            step = slope / np.maximum(precision, 0.01)
+            slope = sd * sums[0] - modes
+            step = slope / np.maximum(1 + sd**2 * sums[1], 0.01)
             if np.abs(step).max() < 1e-11:
                 self.modes = modes
-                return terms
+                return sums
             below, above = np.where(slope > 0, modes, below), np.where(slope < 0, modes, above)
             reach = 2 / max(abs(sd), 1)
             modes = modes + step.clip(-reach, reach)
@@ -93,9 +96,24 @@ class RandomIntercept:
             modes[overshot] = (below[overshot] + above[overshot]) / 2
         return None
 
-    def _by_group(self, values: Floats) -> Floats:
-        sums = np.asarray(np.bincount(self.groups, values, len(self.modes)), float)
-        sums[0] = 0
+    def _thirds(self, parameters: Floats, bounds: Floats, rows: slice) -> Floats | None:
+        """How each row's curvature in the location changes with its two bounds and with the location."""
+        ahead, behind = (self.objective.terms(parameters, bounds - shift, rows) for shift in (SHIFT, -SHIFT))
+        if ahead is None or behind is None:
+            return None
+        return (ahead[_WITH_LOCATION] - behind[_WITH_LOCATION]) / (2 * SHIFT)
+
+    def _by_group(self, parameters: Floats, intercepts: Floats, figures: Figures, wanted: list[int]) -> Floats | None:
+        """Some of the rows' figures, summed within groups. Group 0 has no intercept, so its sums are 0."""
+        sums = np.zeros((len(wanted), len(self.modes)))
+        for _, rows, bounds in self.objective.batches(parameters):
+            groups = self.groups[rows].astype(np.intp)
+            found = figures(parameters, bounds - intercepts[groups], rows)
+            if found is None:
+                return None
+            for total, place in zip(sums, wanted, strict=True):
+                np.add.at(total, groups, found[place])
+        sums[:, 0] = 0
         return sums
 
     def _rough_information(self, fixed: Floats) -> Floats:

@@ -4,6 +4,7 @@ Its parameters belong to standardised columns, in R's order: thresholds, each no
 location effects, scale effects.
 """
 
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -69,14 +70,15 @@ class Objective:
     def expanded(self, free: Floats) -> Floats:
         return free if self.basis is None else self.basis @ free
 
-    def bounds(self, parameters: Floats) -> Floats:
-        """Every row's lower and upper bound, before scaling."""
-        values, bounds = np.concatenate((parameters, _FIXED_VALUES)), np.zeros((2, len(self.sample.weights)))
+    def batches(self, parameters: Floats) -> Iterator[tuple[Ints, slice, Floats]]:
+        """Runs, their rows, and those rows' lower and upper bounds before scaling."""
+        values, wiring = np.concatenate((parameters, _FIXED_VALUES)), self.wiring
         for runs, rows in self.sample.batches:
-            bounds[:, rows] = self._bounds(values, runs, rows)
-        return bounds
+            bounds = np.empty((2, rows.stop - rows.start))
+            fill_bounds(self.sample.z, runs, wiring.channels, wiring.places, values, bounds)
+            yield runs, rows, bounds
 
-    def terms(self, parameters: Floats, bounds: Floats, rows: slice = slice(None)) -> Floats | None:
+    def terms(self, parameters: Floats, bounds: Floats, rows: slice) -> Floats | None:
         sample, scales = self.sample, self.sample.roles.scale
         terms = np.empty((self.wiring.term_count, bounds.shape[1]))
         precision = np.exp(-(parameters[self.scale] @ sample.z[-scales:, rows]).clip(-100, 100)) if scales else None
@@ -86,28 +88,18 @@ class Objective:
             fill_scale_terms(bounds, terms)
         return terms
 
-    def gradient_of(self, terms: Floats) -> Floats:
-        """The sum of all rows' slopes, in all parameters."""
-        wiring, runs = self.wiring, self.sample.runs
-        sums = np.zeros((wiring.size + len(_FIXED_VALUES),) * 2)
-        terms = np.ascontiguousarray(terms[:, runs[0, 1] :])
-        add_products(self.sample.z, runs, wiring.slope_pairs, wiring.places, terms, sums)
-        return sums[: wiring.size, wiring.size]
-
-    def _bounds(self, values: Floats, runs: Ints, rows: slice) -> Floats:
-        bounds = np.empty((2, rows.stop - rows.start))
-        fill_bounds(self.sample.z, runs, self.wiring.channels, self.wiring.places, values, bounds)
-        return bounds
-
-    def _sums(self, parameters: Floats, pairs: Pairs) -> Floats | None:
-        values = np.concatenate((parameters, _FIXED_VALUES))
-        sums = np.zeros((len(values), len(values)))
-        for runs, rows in self.sample.batches:
-            terms = self.terms(parameters, self._bounds(values, runs, rows), rows)
+    def add_up(self, pairs: Pairs, batches: Iterable[tuple[Ints, Floats | None]]) -> Floats | None:
+        """From runs and their terms, half of a matrix whose column after the parameters has gradient and value."""
+        sums = np.zeros((self.wiring.size + len(_FIXED_VALUES),) * 2)
+        for runs, terms in batches:
             if terms is None:
                 return None
             add_products(self.sample.z, runs, pairs, self.wiring.places, terms, sums)
         return sums
+
+    def _sums(self, parameters: Floats, pairs: Pairs) -> Floats | None:
+        batches = self.batches(parameters)
+        return self.add_up(pairs, ((runs, self.terms(parameters, bounds, rows)) for runs, rows, bounds in batches))
 
 
 @lru_cache(maxsize=64)

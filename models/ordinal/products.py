@@ -64,11 +64,9 @@ def _add_singly(z: Floats, runs: Ints, pairs: Ints, places: Ints, terms: Floats,
     for run in range(len(runs)):
         level, start, stop = runs[run, LEVEL], np.uintp(runs[run, START]), np.uintp(runs[run, STOP])
         for pair in range(len(pairs)):
-            term, left, height, left_slot = pairs[pair, 0], pairs[pair, 1], pairs[pair, 2], pairs[pair, 3]
-            right, width, right_slot = pairs[pair, 4], pairs[pair, 5], pairs[pair, 6]
-            triangle = left_slot == right_slot
+            term, left, height, left_slot, right, width, right_slot = pairs[pair]
             for i in range(height):
-                for j in range(i + 1 if triangle else width):
+                for j in range(i + 1 if left_slot == right_slot else width):
                     total = 0.0
                     for row in range(start, stop):
                         total += terms[term, row - offset] * z[left + i, row] * z[right + j, row]
@@ -82,8 +80,7 @@ def _add_in_tiles(z: Floats, runs: Ints, pairs: Ints, places: Ints, terms: Float
     for run in range(len(runs)):
         level, start, stop = runs[run, LEVEL], np.uintp(runs[run, START]), np.uintp(runs[run, STOP])
         for pair in range(len(pairs)):
-            term, left, height, left_slot = pairs[pair, 0], pairs[pair, 1], pairs[pair, 2], pairs[pair, 3]
-            right, width, right_slot = pairs[pair, 4], pairs[pair, 5], pairs[pair, 6]
+            term, left, height, left_slot, right, width, right_slot = pairs[pair]
             triangle = left_slot == right_slot
             for top in range(0, height, 4):
                 for side in range(0, top + 1 if triangle else width, 4):

@@ -1,7 +1,7 @@
 """A design laid out for speed: standardised, a column to a row of memory, and sorted by level."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,10 +46,11 @@ class Sample:
     correlation: Floats
     level_sums: Floats  # levels × kept columns
 
-    def arranged(self, values: Floats | Ints, levels: Ints) -> Floats:
-        """One more column in the same order, with 0 for padding."""
-        result = np.zeros((1, len(self.weights)))
-        _place_rows(np.asarray(values, float).reshape(-1, 1), np.zeros(1), levels, self.starts.copy(), result)
+    def arranged(self, groups: Ints, levels: Ints) -> Ints:
+        """Each row's group in this order, numbered from 1. Group 0 holds the padding and any imagined rows."""
+        result: Any = np.zeros((1, len(self.weights)), np.int32)
+        numbers: Any = groups.reshape(-1, 1)
+        _place_rows(numbers, -np.ones(1), levels, self.starts.copy(), result)
         return np.asarray(result[0])
 
 

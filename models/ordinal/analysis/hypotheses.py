@@ -1,20 +1,20 @@
-"""Likelihood-ratio tests: of each term, of proportional odds, of equal scale, and of nested models."""
+"""Likelihood-ratio tests: of each term, of proportional odds and of equal scale."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy.special import chdtrc
 
-from palate.models.arrays import Floats, Ints
-from palate.models.collinearity import independent_columns
+from palate.models.arrays import Ints
 from palate.models.errors import ModelError
 from palate.models.ordinal.analysis.problem import Problem
 from palate.models.ordinal.fit import Solution
 from palate.models.ordinal.objective import Objective
 from palate.models.ordinal.sample import Roles, lay_out
 
+MOST_FREED = 300
 _SCHEMA = {"term": pl.String, "test": pl.String, "df": pl.Int64, "statistic": pl.Float64, "p": pl.Float64}
 _RATIO = "likelihood ratio"
 Test = tuple[str, int | None, float | None, float | None]
@@ -27,7 +27,7 @@ class Tests:
 
     def of_terms(self) -> pl.DataFrame:
         """Drops each location term that no interaction builds on, and the random intercept."""
-        nominal, location, scale = self._columns()
+        nominal, location, scale = self.columns()
         terms = self.problem.designs[1].predictors.terms
         factors = {str(term): set(term.factors) for term in terms}
         rows = [
@@ -36,22 +36,27 @@ class Tests:
             if not any(factors[term] < other for other in factors.values())
         ]
         if self.problem.group:
-            rows.append((f"(1 | {self.problem.group})", *_ratio(self.solution.gain_from_groups, 1, on_boundary=True)))
+            rows.append(
+                (f"(1 | {self.problem.group})", *ratio_test(self.solution.gain_from_groups, 1, on_boundary=True))
+            )
         return pl.DataFrame(rows, _SCHEMA, orient="row")
 
     def of_proportional_odds(self) -> pl.DataFrame:
         """Gives each term its own effect on every threshold. Where that can't be fitted, a score test stands in."""
-        nominal, location, scale = self._columns()
-        rows = []
+        nominal, location, scale = self.columns()
+        rows: list[tuple[Any, ...]] = []
         for term, own in self._terms().items() if len(self.solution.fit.thresholds) > 1 else ():
             freed = np.concatenate([nominal, own]), np.setdiff1d(location, own), scale
+            if len(own) * len(self.solution.fit.thresholds) > MOST_FREED:
+                rows.append((term, "too many parameters", None, None, None))
+                continue
             test = self._refitted(*freed)
             rows.append((term, *(test if test[1] is not None or self.problem.group else self._scored(*freed))))
         return pl.DataFrame(rows, _SCHEMA, orient="row")
 
     def of_scale(self) -> pl.DataFrame:
         """Gives each term a scale effect."""
-        nominal, location, scale = self._columns()
+        nominal, location, scale = self.columns()
         rows = [
             (term, *self._refitted(nominal, location, np.concatenate([scale, own])))
             for term, own in self._terms().items()
@@ -59,13 +64,13 @@ class Tests:
         ]
         return pl.DataFrame(rows, _SCHEMA, orient="row")
 
-    def _columns(self) -> list[Ints]:
+    def columns(self) -> list[Ints]:
         """The kept columns of each part."""
         fit = self.solution.fit
         return [np.arange(len(fit.kept))[part][fit.kept[part]] for part in fit.roles.split(len(fit.kept))]
 
     def _terms(self) -> dict[str, Ints]:
-        first, kept = self.problem.roles.nominal, self._columns()[1]
+        first, kept = self.problem.roles.nominal, self.columns()[1]
         terms = {term: np.intersect1d(np.add(own, first), kept) for term, own in self.problem.designs[1].terms.items()}
         return {term: own for term, own in terms.items() if len(own)}
 
@@ -77,14 +82,14 @@ class Tests:
             other = problem.solve(own.fit.link.name, x=x, names=names, roles=Roles(len(nominal), len(scale)))
         except ModelError:
             return "can't be fitted", None, None, None
-        return _ratio(
+        return ratio_test(
             abs(other.fit.loglik - own.fit.loglik), abs(len(other.best.parameters) - len(own.best.parameters))
         )
 
     def _scored(self, nominal: Ints, location: Ints, scale: Ints) -> Test:
         """The wider model's slope at this one's maximum, against its curvature there."""
         problem, own = self.problem, self.solution.objective
-        old, parameters = self._columns()[1], own.expanded(self.solution.best.parameters)
+        old, parameters = self.columns()[1], own.expanded(self.solution.best.parameters)
         slopes, stays = parameters[own.location], np.isin(old, location)
         as_nominal = -slopes[~stays].repeat(own.cuts)
         start = np.concatenate([parameters[: own.location.start], as_nominal, slopes[stays], parameters[own.scale]])
@@ -104,39 +109,7 @@ class Tests:
         )
 
 
-def nested_test(smaller: Tests, larger: Tests) -> Test | None:
-    """None unless the first model is a special case of the second, on the same rows."""
-    first, second = smaller.solution, larger.solution
-    df = len(second.best.parameters) - len(first.best.parameters)
-    if df <= 0 or not _comparable(smaller.problem, larger.problem) or first.fit.link != second.fit.link:
-        return None
-    if second.fit.spacing not in ("flexible", first.fit.spacing) and (first.fit.spacing, second.fit.spacing) != (
-        "equidistant",
-        "symmetric",
-    ):
-        return None
-    (nominal, location, scale), (nominal_2, location_2, scale_2) = (
-        [each.problem.x[:, columns] for columns in each._columns()] for each in (smaller, larger)
-    )
-    if not (_spans([nominal_2], nominal) and _spans([nominal_2, location_2], location) and _spans([scale_2], scale)):
-        return None
-    return _ratio(second.fit.loglik - first.fit.loglik, df, on_boundary=smaller.problem.group != larger.problem.group)
-
-
-def _comparable(smaller: Problem, larger: Problem) -> bool:
-    same_rows = np.array_equal(smaller.outcome.levels, larger.outcome.levels)
-    return same_rows and smaller.cases == larger.cases and smaller.group in ("", larger.group)
-
-
-def _spans(parts: Sequence[Floats], columns: Floats) -> bool:
-    if not columns.size:
-        return True
-    x = np.hstack([*parts, columns])
-    x -= x.mean(axis=0)
-    return not independent_columns(x.T @ x)[-columns.shape[1] :].any()
-
-
-def _ratio(gain: float, df: int, on_boundary: bool = False) -> Test:
+def ratio_test(gain: float, df: int, on_boundary: bool = False) -> Test:
     """A variance can't fall below 0, which makes the statistic an even mixture of two chi-squares."""
     statistic = max(2 * gain, 0.0)
     if not df:

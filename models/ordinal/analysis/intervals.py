@@ -3,13 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 from scipy.special import ndtri
 
 from palate.models.arrays import Floats, Ints
 from palate.models.errors import ModelError
-from palate.models.ordinal import likelihood as row
 from palate.models.ordinal.fit import Solution
+from palate.models.ordinal.objective import Objective
 
 MAX_STEPS = 60
 MAX_HALVINGS = 20
@@ -59,34 +58,32 @@ def sandwich_covariance(solution: Solution, levels: Ints, clusters: Ints | None 
         raise ModelError("A model with a random intercept has Wald or profile intervals, not robust or clustered ones.")
     objective, sample, best = solution.objective, solution.objective.sample, solution.best
     parameters = objective.expanded(best.parameters)
-    terms = objective.terms(parameters, objective.bounds(parameters))
-    assert terms is not None
-    if clusters is None:
-        # A row of weight w is w cases, each with a w-th of its score.
-        terms /= np.sqrt(np.where(sample.weights > 0, sample.weights, 1))
-        pieces = (_scores(solution, terms, runs, np.arange(rows.stop - rows.start)) for runs, rows in sample.batches)
-        meat = sum(scores.T @ scores for scores in pieces)
-    else:
-        count = len(np.unique(clusters))
-        scores = _scores(
-            solution, terms, sample.runs, sample.arranged(clusters, levels).astype(int)[sample.runs[0, 1] :]
-        )
-        meat = scores.T @ scores * count / (count - 1)
+    width = objective.wiring.places.max() + 1
+    numbers = None if clusters is None else sample.arranged(clusters, levels)
+    meat, totals = np.zeros((width, width)), np.zeros((0 if numbers is None else numbers.max() + 1, width))
+    for runs, rows, bounds in objective.batches(parameters):
+        scores = _scores(objective, runs, objective.terms(parameters, bounds, rows))
+        if numbers is None:  # A row of weight w is w cases, each with a w-th of its score.
+            meat += scores.T / np.where(sample.weights[rows] > 0, sample.weights[rows], 1) @ scores
+        else:
+            np.add.at(totals, numbers[rows], scores)
+    if numbers is not None:
+        meat = totals.T @ totals * (len(totals) - 1) / (len(totals) - 2)
+    meat = meat[: len(parameters), : len(parameters)]
     if objective.basis is not None:
         meat = objective.basis.T @ meat @ objective.basis
     bread = np.linalg.solve(best.point.information, solution.units.jacobian(best.parameters).T)
     return np.asarray(bread.T @ meat @ bread)
 
 
-def _scores(solution: Solution, terms: Floats, runs: Ints, units: Ints) -> Floats:
-    """Units × parameters: the summed slopes of these runs' rows. `units` starts at the first of them."""
-    wiring, z = solution.objective.wiring, solution.objective.sample.z
-    scores = np.zeros((units.max() + 1, wiring.places.max() + 1))
+def _scores(objective: Objective, runs: Ints, terms: Floats | None) -> Floats:
+    """Rows × places: each row's slope in every parameter."""
+    assert terms is not None
+    wiring, offset = objective.wiring, runs[0, 1]
+    scores = np.zeros((wiring.places.max() + 1, terms.shape[1]))
     for level, start, stop in runs:
-        own, within = np.unique(units[start - runs[0, 1] : stop - runs[0, 1]], return_inverse=True)
-        adding = sparse.csc_array((np.ones(stop - start), within, np.arange(stop - start + 1)))
+        own = slice(start - offset, stop - offset)
         for term, column, width, slot in wiring.slope_pairs.narrow[:, :4]:
-            if term != row.LOGLIK:
-                slopes = (z[column : column + width, start:stop] * terms[term, start:stop]).T
-                scores[np.ix_(own, wiring.places[level, slot : slot + width])] += adding @ slopes
-    return scores[:, : wiring.size]
+            columns = objective.sample.z[column : column + width, start:stop]
+            scores[wiring.places[level, slot : slot + width], own] = columns * terms[term, own]
+    return scores.T

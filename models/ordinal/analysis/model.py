@@ -1,6 +1,5 @@
 """The formula-level entry point, and the model that it returns."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +13,7 @@ from palate.models.arrays import Floats
 from palate.models.errors import ModelError
 from palate.models.formulas.factors import label
 from palate.models.inference import wald_table
-from palate.models.ordinal.analysis.hypotheses import Tests, nested_test
+from palate.models.ordinal.analysis.hypotheses import Tests
 from palate.models.ordinal.analysis.intervals import profile_intervals, sandwich_covariance
 from palate.models.ordinal.analysis.predictions import prediction_errors, prediction_table, probability_intervals
 from palate.models.ordinal.analysis.problem import Problem, Specification, pose, text_of
@@ -104,7 +103,7 @@ class OrdinalModel:
         if self.problem.group:  # A spread is positive, and `term_tests` has its test.
             sd, reach = estimate[-1], self._reach(level) * se[-1]
             ends = (sd / np.exp(reach / sd), sd * np.exp(reach / sd)) if sd > reach else (0, sd + reach)
-            table[-1, "low"], table[-1, "high"], table[-1, "p"] = *ends, None
+            table[-1, "low"], table[-1, "high"], table[-1, "p"] = ends[0], ends[1], None
         if self.intervals == "profile":
             low, high = profile_intervals(self.solution, level).T
             table = table.with_columns(low=pl.Series(low, nan_to_null=True), high=pl.Series(high, nan_to_null=True))
@@ -232,20 +231,3 @@ class OrdinalModel:
             return np.full(len(rows), np.nan)
         known = text_of(rows[self.problem.group]).replace_strict(*self.group_intercepts(), default=None)
         return known.cast(pl.Float64).to_numpy()
-
-
-def likelihood_ratio_tests(*models: OrdinalModel) -> pl.DataFrame:
-    """Each model against the one before it, in order of size, as R's `anova` does."""
-    ordered = sorted(models, key=lambda model: model.parameter_count)
-    tests: list[Any] = [(None,) * 4]
-    for smaller, larger in itertools.pairwise(ordered):
-        tests.append(nested_test(smaller.tests, larger.tests))
-        if tests[-1] is None:
-            raise ModelError(
-                f"{smaller} is not a special case of {larger} on the same rows. Compare their AIC instead."
-            )
-    rows = [
-        (model.problem.specification.formula, model.parameter_count, model.loglik, model.aic, model.bic, *test[1:])
-        for model, test in zip(ordered, tests, strict=True)
-    ]
-    return pl.DataFrame(rows, ["formula", "parameters", "loglik", "aic", "bic", "df", "statistic", "p"], orient="row")

@@ -97,6 +97,13 @@ class Problem:
     def matrix(self, rows: pl.DataFrame) -> Floats:
         return _side_by_side([design.matrix(rows) for design in self.designs])
 
+    def matrix_with(self, x: Floats, rows: pl.DataFrame, column: str, values: Any) -> Floats:
+        """`x`, the matrix of these rows, had a column held other values."""
+        x, rows = x.copy(order="F"), rows.with_columns(pl.lit(values).alias(column))
+        for design, part in zip(self.designs, self.roles.split(x.shape[1]), strict=True):
+            design.refresh(x[:, part], rows, column)
+        return x
+
     def new_rows(self, data: Any) -> tuple[pl.DataFrame, Flags]:
         """The rows that have every predictor, and which those are."""
         if absent := [name for name in self.variables if name not in data.columns]:

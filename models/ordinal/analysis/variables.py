@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,12 @@ FEWEST_ROWS = 200
 CURVE_ROWS, CURVE_POINTS = 1000, 25
 
 
+class _Rows(NamedTuple):
+    table: pl.DataFrame
+    x: Floats
+    weights: Floats | None
+
+
 @dataclass(frozen=True)
 class Variables:
     problem: Problem
@@ -33,25 +39,25 @@ class Variables:
 
     def changes(self, at_mean: bool = False) -> dict[str, Linearised]:
         """For a number, the derivative; for a flag or a factor's level, the change from the reference."""
-        rows, weights = self._some_rows(self.averaged_rows)
+        rows = self._some_rows(self.averaged_rows)
         changes = {}
         for name in self.problem.variables:
             for term, before, after, span in self._contrasts(rows, name):
                 if at_mean:
-                    before, after = (np.average(each, 0, weights, keepdims=True) for each in (before, after))
-                changes[term] = average_change(self.fit, before, after, span, None if at_mean else weights)
+                    before, after = (np.average(each, 0, rows.weights, keepdims=True) for each in (before, after))
+                changes[term] = average_change(self.fit, before, after, span, None if at_mean else rows.weights)
         return changes
 
     def typical_changes(self) -> dict[tuple[str, Any, Any], Linearised]:
         """By column, from and to: across a number's middle half, or from the reference to each other level."""
-        rows, weights = self._some_rows(self.averaged_rows)
+        rows = self._some_rows(self.averaged_rows)
         changes = {}
         for name in self.problem.variables:
             first, *others = self.categories(name) or self._middle_half(name)
             before = self._with(rows, name, first)
             for value in others:
                 changes[name, first, value] = average_change(
-                    self.fit, before, self._with(rows, name, value), 1, weights
+                    self.fit, before, self._with(rows, name, value), 1, rows.weights
                 )
         return changes
 
@@ -59,13 +65,13 @@ class Variables:
         """Average probabilities if every row had the same value of this column, for a range of values."""
         if name not in self.problem.variables:
             raise ModelError(f"'{name}' is no predictor. Choose from {', '.join(self.problem.variables[:40])}.")
-        rows, weights = self._some_rows(CURVE_ROWS)
+        rows = self._some_rows(CURVE_ROWS)
         column, values = self.problem.table[name], self.categories(name)
         if values is None:
             numbers = column.to_numpy()
             low, high = np.quantile(numbers, [0.01, 0.99] if np.ptp(np.quantile(numbers, [0.01, 0.99])) else [0, 1])
             values = np.linspace(low, high, CURVE_POINTS).tolist()
-        return {each: average_probabilities(self.fit, self._with(rows, name, each), weights) for each in values}
+        return {each: average_probabilities(self.fit, self._with(rows, name, each), rows.weights) for each in values}
 
     def categories(self, name: str) -> list[Any] | None:
         """The values of a factor or a flag, the reference first; None for a number."""
@@ -91,11 +97,11 @@ class Variables:
         low, high = np.quantile(numbers, [0.25, 0.75], method="nearest")
         return [float(low), float(high)] if low < high else [float(numbers.min()), float(numbers.max())]
 
-    def _contrasts(self, rows: pl.DataFrame, name: str) -> Iterator[tuple[str, Floats, Floats, float]]:
+    def _contrasts(self, rows: _Rows, name: str) -> Iterator[tuple[str, Floats, Floats, float]]:
         values = self.categories(name)
         if values is None:
             spread = float(self.problem.table[name].to_numpy().std()) or 1.0
-            x, direction = self.problem.matrix(rows), self._direction(rows, name, STEP * spread / 100)
+            x, direction = rows.x, self._direction(rows, name, STEP * spread / 100)
             if direction.any():
                 yield name, x - direction * STEP * spread, x + direction * STEP * spread, 2 * STEP * spread
             return
@@ -103,25 +109,25 @@ class Variables:
         for value in values[1:]:
             yield name if values == [0, 1] else f"{name}[T.{label(value)}]", before, self._with(rows, name, value), 1
 
-    def _direction(self, rows: pl.DataFrame, name: str, step: float) -> Floats:
+    def _direction(self, rows: _Rows, name: str, step: float) -> Floats:
         """The design's slope in a column. Of two steps the flatter counts, since one may cross a jump like x > 10."""
-        column = rows[name].cast(pl.Float64)
+        column = rows.table[name].cast(pl.Float64)
         step = max(step, 1e-9 * float(np.abs(column.to_numpy()).max()))
         for side in (step, -step):  # The edge of a function's domain leaves one side.
             try:
-                near, middle, far = (self.problem.matrix(rows.with_columns(column + side * k)) for k in range(3))
+                near, middle, far = (self._with(rows, name, column + side * k) for k in range(3))
             except ModelError:
                 continue
             first, second = (middle - near) / side, (far - middle) / side
             return np.where(np.abs(first) < np.abs(second), first, second)
         return np.zeros(1)
 
-    def _with(self, rows: pl.DataFrame, name: str, value: Any) -> Floats:
-        return self.problem.matrix(rows.with_columns(pl.lit(value).alias(name)))
+    def _with(self, rows: _Rows, name: str, value: Any) -> Floats:
+        return self.problem.matrix_with(rows.x, rows.table, name, value)
 
-    def _some_rows(self, most: int) -> tuple[pl.DataFrame, Floats | None]:
+    def _some_rows(self, most: int) -> _Rows:
         table, weights = self.problem.table, self.problem.weights
         if len(table) <= most:
-            return table, weights
+            return _Rows(table, self.problem.x, weights)
         chosen = np.sort(np.random.default_rng(0).choice(len(table), most, replace=False))
-        return table[chosen], None if weights is None else weights[chosen]
+        return _Rows(table[chosen], self.problem.x[chosen], None if weights is None else weights[chosen])

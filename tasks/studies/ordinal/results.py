@@ -2,14 +2,15 @@
 
 import polars as pl
 
-from palate.models.ordinal.analysis.hypotheses import nested_test
 from palate.models.ordinal.analysis.model import OrdinalModel
+from palate.models.ordinal.analysis.nesting import nested_test
 from palate.reports.ordinal.likelihood import Explained
 from palate.tasks.studies.ordinal.comparison import Candidate
 
 CURVES = 4
 # Rows × parameters × terms, of which the tests by term refit several times over.
 MOST_TEST_WORK = 3e8
+MOST_TESTED_COLUMNS = 100
 _RANDOM_INTERCEPT_COST = 100
 
 
@@ -18,6 +19,7 @@ def explain(model: OrdinalModel) -> Explained:
     leading = typical["term"].unique(maintain_order=True)
     work = len(model.problem.x) * model.parameter_count * len(model.problem.designs[1].terms)
     affordable = work * (_RANDOM_INTERCEPT_COST if model.problem.group else 1) <= MOST_TEST_WORK
+    affordable &= len(model.problem.names) <= MOST_TESTED_COLUMNS
     tests = {"terms": model.term_tests, "proportional_odds": model.proportional_odds_tests, "scale": model.scale_tests}
     return Explained(
         model,
@@ -36,6 +38,6 @@ def nested_tests(candidates: list[Candidate[OrdinalModel]]) -> pl.DataFrame:
     )
     rows = []
     for name, model in reversed(models):
-        tests = ((other, nested_test(smaller.tests, model.tests)) for other, smaller in models)
+        tests = ((other, nested_test(smaller, model)) for other, smaller in models)
         rows += [(name, other, *test[1:]) for other, test in tests if test][:1]
     return pl.DataFrame(rows, ["model", "against", "df", "statistic", "p"], orient="row")

@@ -7,7 +7,8 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from palate.models.errors import ModelError
 from palate.models.inference import delta_method
-from palate.models.ordinal.analysis.model import likelihood_ratio_tests, ordinal_model
+from palate.models.ordinal.analysis.model import ordinal_model
+from palate.models.ordinal.analysis.nesting import likelihood_ratio_tests
 from palate.models.ordinal.analysis.validation import cases_of, folds_of, held_out_probabilities
 
 BASE = "y ~ x + flag + kind"

@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 from palate.models import OrdinalRegression
 
@@ -14,9 +14,9 @@ WORDS = ["poor", "fair", "good", "great", "superb"]
 
 
 @pytest.mark.filterwarnings("ignore:Separation", "ignore:y is text")
-@parametrize_with_checks([OrdinalRegression()])
-def test_ordinal_regression_passes_scikit_learns_checks(estimator, check):
-    check(estimator)
+def test_ordinal_regression_passes_scikit_learns_checks():
+    results = check_estimator(OrdinalRegression(), on_skip=None)
+    assert {each["check_name"] for each in results if each["status"] != "passed"} <= {"check_array_api_input"}
 
 
 def test_numpy_polars_and_pandas_give_one_fit_in_the_outcomes_own_order(panel):
