@@ -54,9 +54,10 @@ def imagined_counts(levels: Ints, level_count: int) -> Floats:
     return np.asarray(1.5 * bell / bell.sum() + 0.5 / level_count)
 
 
-def fit_output(latent: Latent, levels: Ints, level_count: int) -> Output:
+def fit_output(latent: Latent, levels: Ints, level_count: int, weights: Floats | None = None) -> Output:
     cuts, modifier_count = level_count - 1, latent.modifiers.shape[1]
-    weights = np.concatenate([np.ones(len(levels)), imagined_counts(levels, level_count)])
+    weights = np.ones(len(levels)) if weights is None else weights / weights.mean()
+    weights = np.concatenate([weights, imagined_counts(levels, level_count)])
     levels = np.concatenate([levels, np.arange(level_count)])
     location = np.append(latent.location, np.full(level_count, latent.location.mean()))
     # An imagined rating has no forecast, so it is as uncertain as ratings are altogether.

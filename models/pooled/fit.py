@@ -50,8 +50,13 @@ class PooledFit:
         return self.weights.output.probabilities(latent)
 
 
-def fit_pooled(terms: Sequence[Term], rows: Rows, levels: Ints, level_count: int) -> tuple[PooledFit, Floats]:
-    """The fit, and each row's probabilities with its own rating left out of the effects."""
+def fit_pooled(
+    terms: Sequence[Term], rows: Rows, levels: Ints, level_count: int, recency: Floats | None = None
+) -> tuple[PooledFit, Floats]:
+    """The fit, and each row's probabilities with its own rating left out of the effects.
+
+    `recency` weighs the rows in the thresholds only. In the effects, it is for the terms to say what fades.
+    """
     blocks = by_home(rows.homes, BLOCK_ROWS)
     blocks = blocks[:: -(-len(blocks) // MOST_BLOCKS)]
     strengths = learn_strengths(terms, rows.traits, rows.prior_mean, levels, level_count, blocks)
@@ -59,7 +64,7 @@ def fit_pooled(terms: Sequence[Term], rows: Rows, levels: Ints, level_count: int
     mean, variance, parameters = posterior.left_out()
     usual = float(np.median(variance))
     latent = _latent(rows, mean, variance, usual)
-    output = fit_output(latent, levels, level_count)
+    output = fit_output(latent, levels, level_count, recency)
     return PooledFit(posterior, PooledWeights(strengths, usual, output, parameters)), output.probabilities(latent)
 
 

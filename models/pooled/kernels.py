@@ -41,6 +41,8 @@ class Groups(Trait):
 
 
 class Slopes(Trait):
+    """Numbers. A row of zeros has no such effect."""
+
     def variance(self) -> Floats:
         return np.asarray((self.values**2).sum(axis=1))
 

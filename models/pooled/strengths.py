@@ -21,7 +21,7 @@ TYPICAL_NOISE = 0.35
 LEAST_NOISE = 0.02
 # The prior of the log strengths: each has a variance of 1 on its own, and shares this much with its family.
 FAMILY_VARIANCE = {"time": 2.0, "taste": 0.5}
-ROUNDS = 3
+ROUNDS = 2
 LONGEST_STEP = 1.5
 
 
@@ -51,7 +51,9 @@ def learn_strengths(
             gradient += block.gradient
             information += block.information
             observed[rows], blur[rows] = _stand_ins(lower[rows], upper[rows], block.mean, block.variance)
-        logs += np.linalg.solve(information, gradient).clip(-LONGEST_STEP, LONGEST_STEP)
+        step = np.linalg.solve(information, gradient)
+        # The likelihood is nearer a parabola in a strength that must grow than in its log, where steps overshoot.
+        logs += np.where(step > 0, np.log1p(np.abs(step)), step).clip(-LONGEST_STEP, LONGEST_STEP)
         logs[-1] = max(logs[-1], np.log(LEAST_NOISE))
     return Strengths(np.exp(logs[:-1]), float(np.exp(logs[-1])), observed, blur)
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from palate.models.arrays import Floats
-from palate.models.boosting import DEPTH, RATE, BoostedFit, fit_boosted
+from palate.models.boosting import ENSEMBLES, RATE, BoostedFit, fit_boosted
 from palate.schemas.scale import Scale
 from palate.tasks.taste.facts import FactReader, Facts
 from palate.tasks.taste.forecaster import Fitted, points_per_logit
@@ -25,7 +25,7 @@ class BoostedForecaster:
     @property
     def parameters(self) -> float:
         """Roughly: a tree takes a part of a step in each leaf, and the three ensembles are averaged."""
-        return len(self.weights.slopes) + len(self.weights.leaves) / 3 * RATE * 2**DEPTH
+        return len(self.weights.slopes) + self.weights.leaves.size * RATE / ENSEMBLES
 
     def predict(self, titles: pl.DataFrame) -> Floats:
         return self.weights.predict(_matrix(self.reader, self.reader.of(titles)))

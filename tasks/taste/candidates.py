@@ -23,7 +23,7 @@ LADDER = {
 }
 NO_PREDICTORS = "no predictors"
 # The prior shares in the stack. The baseline is its ballast: people change in ways that their log does not foretell.
-BASELINE_SHARE, ADDITIVE_SHARE, FULL_SHARE, BOOSTED_SHARE = 0.2, 0.0, 0.75, 0.05
+BASELINE_SHARE, ADDITIVE_SHARE, FULL_SHARE, BOOSTED_SHARE = 0.2, 0.0, 0.72, 0.08
 _AFTER_WATCHING = ("owned", "director_affinity")
 
 

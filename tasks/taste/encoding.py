@@ -11,8 +11,8 @@ from palate.models.arrays import Floats, Ints
 
 OUTLIER = 4  # standard deviations
 MOST_EXPERIENCE = 20
-# So many ratings make a day busy. One that also holds this share of the log was spent entering old ones in bulk.
-BUSY = 15
+# A day with so many ratings, and this share of the log, was spent entering old ones in bulk.
+BULK_RATINGS = 15
 BULK_SHARE = 0.1
 # Picks are for the near future: this far beyond the last rating, where the whole log spans 1.
 AHEAD = 0.04
@@ -87,6 +87,11 @@ class Clock:
         activity = np.sqrt(counts).cumsum()
         return cls(days, counts, (activity / activity[-1] + (days - days[0] + 1) / (np.ptp(days) + 1)) / 2)
 
+    @property
+    def bulk(self) -> float:
+        """So many ratings make a day one of bulk entry."""
+        return max(BULK_RATINGS, BULK_SHARE * int(self.counts.sum()))
+
     def of(self, titles: pl.DataFrame) -> Floats:
         """A title that is yet to be rated lies just ahead, and a rating without a date at the beginning."""
         if "rated_on" not in titles.columns:
@@ -95,9 +100,8 @@ class Clock:
         return np.asarray(np.interp(days, self.days, self.times))
 
     def sittings(self, dates: pl.Series, fewest: float) -> sparse.csr_array:
-        """Rated rows × days, for the days with at least so many ratings."""
-        rows = dates.is_not_null().arg_true().to_numpy()
-        places = np.searchsorted(self.days, dates.drop_nulls().to_physical().to_numpy())
-        busy = self.counts[places] >= fewest
-        entries = np.ones(busy.sum(), np.float32), (rows[busy], places[busy])
+        """Rows × days, for the days with at least so many ratings."""
+        days = dates.to_physical().to_numpy()
+        rows = np.flatnonzero(np.isin(days, self.days[self.counts >= fewest]))
+        entries = np.ones(len(rows), np.float32), (rows, np.searchsorted(self.days, days[rows]))
         return sparse.csr_array(entries, shape=(len(dates), len(self.days)))

@@ -53,7 +53,7 @@ class FormulaForecaster:
 
     @property
     def parameters(self) -> float:
-        return np.count_nonzero(self.weights.coefficients)
+        return int(np.count_nonzero(self.weights.coefficients))
 
     def predict(self, titles: pl.DataFrame) -> Floats:
         location = self.layout.matrix(titles) @ self.weights.coefficients

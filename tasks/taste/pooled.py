@@ -7,14 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from palate.models.arrays import Floats
 from palate.models.pooled.fit import PooledFit, PooledWeights, Rows, fit_pooled
-from palate.models.pooled.kernels import Groups, Term, rows_of
+from palate.models.pooled.kernels import Groups, Slopes, Term, rows_of
 from palate.models.pooled.posterior import Posterior
 from palate.schemas.scale import Scale
-from palate.tasks.taste.encoding import BULK_SHARE, BUSY
 from palate.tasks.taste.facts import MAIN_NUMBERS, OWN, FactReader
 from palate.tasks.taste.forecaster import Fitted, points_per_logit
 from palate.tasks.taste.saving import from_plain
@@ -33,6 +31,8 @@ _TOPICS = {
 _UNCENTRED = ("director", "series", "words", "lately")
 LEVEL_OVER_TIME = ("years", "weeks")
 SAMPLE_ROWS = 300
+# People change how they use the scale, so the newest rating counts this many times as much as the oldest.
+RECENCY = 5.0
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,8 @@ class Pooled:
 
     def fit(self, ratings: pl.DataFrame, level_count: int) -> Fitted:
         reader, rows, terms = self._lay_out(ratings)
-        fit, left_out = fit_pooled(terms, rows, ratings["level"].to_numpy(), level_count)
+        recency = RECENCY ** reader.clock.of(ratings) if self.dated else None
+        fit, left_out = fit_pooled(terms, rows, ratings["level"].to_numpy(), level_count, recency)
         return Fitted(PooledForecaster(reader, rows, fit), left_out)
 
     def restore(self, ratings: pl.DataFrame, saved: Any) -> PooledForecaster:
@@ -123,10 +124,11 @@ class Pooled:
 def _rows(reader: FactReader, titles: pl.DataFrame, *, rated: bool = False) -> Rows:
     facts, clock = reader.of(titles, rated=rated), reader.clock
     traits = traits_of(facts)
-    for name, fewest in (("day", 1), ("busy day", BUSY), ("bulk day", max(BUSY, BULK_SHARE * clock.counts.sum()))):
-        # Nobody knows the mood of the day on which a title will be rated.
-        unknown = sparse.csr_array((len(titles), len(clock.days)), dtype=np.float32)
-        traits[name] = Groups(clock.sittings(titles["rated_on"], fewest) if rated else unknown)
+    undated = pl.Series(dtype=pl.Date).clear(len(titles))
+    dates = titles.get_column("rated_on", default=undated)
+    # A pick can't know the mood of the day on which it will be rated, so a hidden rating doesn't either.
+    traits["day"] = Groups(clock.sittings(dates if rated else undated, 1))
+    traits["bulk day"] = Slopes(clock.sittings(dates, clock.bulk))
     numbers = [facts.numbers[name] / 2 for name in MAIN_NUMBERS if name in facts.numbers]
     modifiers = np.column_stack([*numbers, 2 * facts.flags("type", 4)[:, 1:], 2 * facts.time.clip(0, 1) - 1])
     prior_mean = AGREEMENT * facts.numbers.get("crowd_rating", np.zeros(len(titles)))

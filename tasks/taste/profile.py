@@ -29,7 +29,7 @@ def leanings(pooled: PooledForecaster, log: Log) -> pl.DataFrame:
     places = {term.name: place for place, term in enumerate(posterior.terms)}
     for group in (group for group in GROUPS if group in places):
         vocabulary, members = pooled.reader.groups[group], pooled.rated.traits[group].values
-        count = min(MOST_MEMBERS, np.count_nonzero(vocabulary.counts > 1))
+        count = min(MOST_MEMBERS, int((vocabulary.counts > 1).sum()))
         if count < 1 + (group in _EXHAUSTIVE):
             continue
         counts = vocabulary.counts[:count]

@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from palate.models.folds import Fold, forward_folds, stratified_folds
 from palate.schemas.errors import InputError
 from palate.schemas.log import Log
 from palate.schemas.settings.modelling import ModelSettings
+from palate.tasks.taste.encoding import Clock
 
 # Fewer than these say nothing about change.
 FEWEST_DAYS = 8
 FEWEST_DATED = 50
 # Repeats remove the luck of the split, which matters in a short log: (up to so many ratings, so many repeats).
 REPEATS = ((300, 3), (1500, 2))
+_LONG_AGO = -(10**6)
 _FORWARD = "forecasting each of the three newest tenths from all before it"
 
 
@@ -54,5 +57,6 @@ def split(log: Log, settings: ModelSettings) -> Plan:
 
 
 def _forward(dates: pl.Series, seed: int) -> list[Fold]:
-    """A rating without a date counts as the oldest."""
-    return forward_folds(dates.to_physical().fill_null(-(10**6)).to_numpy(), seed)
+    """Ratings that have no date, or were entered in bulk, are of things seen long ago. They count as the oldest."""
+    clock, days = Clock.learn(dates), dates.to_physical().fill_null(_LONG_AGO).to_numpy()
+    return forward_folds(np.where(np.isin(days, clock.days[clock.counts >= clock.bulk]), _LONG_AGO, days), seed)

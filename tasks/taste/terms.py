@@ -49,14 +49,14 @@ TIME = {
     "years": 0.03,
     "weeks": 0.01,
     "day": 0.03,
-    "busy day": 0.03,
     "bulk day": 1.0,
     "day × crowd": 0.005,
     "years × crowd": 0.005,
     "years × type": 0.01,
     "years × genre": 0.005,
     "years × make": 0.015,
-    "years × everything": 0.075,
+    "years × numbers": 0.03,
+    "years × everything": 0.06,
 }
 # A day of bulk entry is given a level of its own, whatever the other terms do, so that it can't pass for a change.
 _UNRELATED = ("level", "crowd", "bulk day")
