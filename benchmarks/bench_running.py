@@ -22,8 +22,17 @@ from palate.tasks.serving.addresses import read_secret
 from palate.tasks.serving.children import listen
 
 PALATE = [sys.executable, "-c", "from palate.cli.app import main; main()"]
-EMPTY_FLOW = "import sys\nfrom prefect import flow\n\n@flow\ndef empty():\n    pass\n\nif __name__ == '__main__':\n"
-RUN_OR_SERVE = "    empty.serve('empty', query_seconds=1) if sys.argv[1:] else empty()\n"
+EMPTY_FLOW = """
+import sys
+import prefect
+
+@prefect.flow
+def empty():
+    pass
+
+if __name__ == "__main__":
+    prefect.serve(empty.to_deployment("empty"), query_seconds=1) if sys.argv[1:] else empty()
+"""
 PEER = "empty Prefect flow"
 
 
@@ -31,7 +40,7 @@ def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
         home, empty = Home(folder / "home"), [sys.executable, folder / "empty_flow.py"]
-        (folder / "empty_flow.py").write_text(EMPTY_FLOW + RUN_OR_SERVE)
+        (folder / "empty_flow.py").write_text(EMPTY_FLOW)
         ratings, watchlist = write_generated(folder, rated=2500, listed=500)
         run, refresh = [*PALATE, "run", ratings, "--watchlist", watchlist], [*PALATE, "refresh"]
         ours = {"PALATE_HOME": str(home.root)}
@@ -128,7 +137,7 @@ def _up(home: Home) -> Iterator[tuple[psutil.Popen, httpx.Client]]:
 def _trigger_to_running(api: httpx.Client, name: str, repeats: int = 3) -> float:
     deployment, waits = api.get(f"/deployments/name/{name}").json()["id"], []
     for _ in range(repeats):
-        run = _await_end(api, api.post(f"/deployments/{deployment}/create_flow_run", json={}).json())
+        run = _await_end(api, api.post(f"/deployments/{deployment}/create_flow_run", json={}).raise_for_status().json())
         waits.append(
             (datetime.fromisoformat(run["start_time"]) - datetime.fromisoformat(run["created"])).total_seconds()
         )

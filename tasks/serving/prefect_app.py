@@ -10,6 +10,7 @@ from palate.schemas.home import Home
 from palate.tasks.files import setting_up
 from palate.tasks.prefect_environment import configure_prefect
 from palate.tasks.serving.addresses import read_secret
+from palate.tasks.serving.replay import ReplayWhenBusy
 
 
 def prefect_app(home: Home, *, temporary: bool) -> ASGIApp:
@@ -35,4 +36,4 @@ def prefect_app(home: Home, *, temporary: bool) -> ASGIApp:
         if not (database.exists() and stamp.exists()):
             asyncio.run(provide_database_interface().create_db())
             stamp.touch()
-    return create_app(ephemeral=temporary, final=True)
+    return ReplayWhenBusy(create_app(ephemeral=temporary, final=True))

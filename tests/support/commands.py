@@ -62,13 +62,7 @@ class Up:
     api: httpx.Client
 
     def trigger(self, deployment, **parameters):
-        def created():
-            response = self.api.post(f"/deployments/{deployment}/create_flow_run", json={"parameters": parameters})
-            # 503 is Prefect's "the database is busy", after which its own client tries again too.
-            assert response.status_code in (201, 503), response.text
-            return response.is_success
-
-        wait_for(created)
+        self.api.post(f"/deployments/{deployment}/create_flow_run", json={"parameters": parameters}).raise_for_status()
 
     def runs(self, state="COMPLETED"):
         return self.api.post("/flow_runs/filter", json={"flow_runs": {"state": {"type": {"any_": [state]}}}}).json()
