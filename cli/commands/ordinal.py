@@ -13,7 +13,7 @@ def ordinal(
     formula: Annotated[
         list[str], Option(metavar="F...", help='Such as "quality ~ alcohol + (1 | judge)". Several are compared.')
     ],
-    more_formulas: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    more_formulas: Annotated[list[str] | None, Argument(hidden=True, metavar="F")] = None,
     link: Annotated[
         list[str] | None, Option(metavar="L,...", help="logit (the default), probit, cloglog, loglog or cauchit.")
     ] = None,

@@ -49,7 +49,11 @@ def likelihood_page(
     tests = [Table(_headed(nested), "Likelihood-ratio tests of nested models.")] if len(nested) else []
     sections = [
         Section("The model", _model_blocks(explained, sentences)),
-        *([Section("Probabilities", _probability_blocks(explained))] if len(explained.effects) else []),
+        *(
+            [Section("Probabilities", _probability_blocks(explained))]
+            if len(explained.effects) or explained.curves
+            else []
+        ),
         *comparison_sections(comparison, chosen, method, _HEADINGS, "RPS", tests),
         Section("Checks", _check_blocks(explained)),
         *prediction_sections(predictions, outcome.labels, model.problem.variables),
@@ -115,9 +119,11 @@ def _probability_blocks(explained: Explained) -> list[Block]:
     ]
     return [
         *curves,
-        effects_chart(explained.effects.filter(pl.col("term").is_in(leading.implode())), outcome),
+        effects_chart(explained.effects.filter(pl.col("term").is_in(leading.implode())), outcome)
+        if len(leading)
+        else None,
         f"The effects are averaged over a sample of {averaged:,} of the {rows:,} rows." if averaged < rows else None,
-        Details("All marginal effects", [estimates_table(explained.effects)]),
+        Details("All marginal effects", [estimates_table(explained.effects)]) if len(leading) else None,
     ]
 
 

@@ -175,7 +175,7 @@ class OrdinalModel:
             low, high = probability_intervals(each.value, each.se(self.covariance), self._reach(level))
             table = pl.DataFrame({"value": value, "level": labels, "estimate": each.value, "low": low, "high": high})
             tables += [table] if each.value.min() >= 0 else []
-        return pl.concat(tables)
+        return pl.concat(tables) if tables else pl.DataFrame(schema=["value", "level", "estimate", "low", "high"])
 
     def term_tests(self) -> pl.DataFrame:
         """Columns: term, test, df, statistic, p."""

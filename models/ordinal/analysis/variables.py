@@ -1,6 +1,7 @@
 """Effects of a table's own columns, through every term that they enter: splines, interactions, scale."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,6 +19,11 @@ from palate.models.ordinal.result import OrdinalFit
 MOST_WORK = 2e8
 FEWEST_ROWS = 200
 CURVE_ROWS, CURVE_POINTS = 1000, 25
+
+
+def _unless_undefined() -> suppress:
+    """Giving every row one value can leave a term such as log(a - b) undefined. That change is then left out."""
+    return suppress(ModelError)
 
 
 class _Rows(NamedTuple):
@@ -42,10 +48,10 @@ class Variables:
         rows = self._some_rows(self.averaged_rows)
         changes = {}
         for name in self.problem.variables:
-            for term, before, after, span in self._contrasts(rows, name):
-                if at_mean:
-                    before, after = (np.average(each, 0, rows.weights, keepdims=True) for each in (before, after))
-                changes[term] = average_change(self.fit, before, after, span, None if at_mean else rows.weights)
+            with _unless_undefined():
+                for term, *ends, span in self._contrasts(rows, name):
+                    before, after = (np.average(x, 0, rows.weights, keepdims=True) for x in ends) if at_mean else ends
+                    changes[term] = average_change(self.fit, before, after, span, None if at_mean else rows.weights)
         return changes
 
     def typical_changes(self) -> dict[tuple[str, Any, Any], Linearised]:
@@ -54,11 +60,11 @@ class Variables:
         changes = {}
         for name in self.problem.variables:
             first, *others = self.categories(name) or self._middle_half(name)
-            before = self._with(rows, name, first)
-            for value in others:
-                changes[name, first, value] = average_change(
-                    self.fit, before, self._with(rows, name, value), 1, rows.weights
-                )
+            with _unless_undefined():
+                before = self._with(rows, name, first)
+                for value in others:
+                    after = self._with(rows, name, value)
+                    changes[name, first, value] = average_change(self.fit, before, after, 1, rows.weights)
         return changes
 
     def curve(self, name: str) -> dict[Any, Linearised]:
@@ -71,7 +77,11 @@ class Variables:
             numbers = column.to_numpy()
             low, high = np.quantile(numbers, [0.01, 0.99] if np.ptp(np.quantile(numbers, [0.01, 0.99])) else [0, 1])
             values = np.linspace(low, high, CURVE_POINTS).tolist()
-        return {each: average_probabilities(self.fit, self._with(rows, name, each), rows.weights) for each in values}
+        points = {}
+        for value in values:
+            with _unless_undefined():
+                points[value] = average_probabilities(self.fit, self._with(rows, name, value), rows.weights)
+        return points
 
     def categories(self, name: str) -> list[Any] | None:
         """The values of a factor or a flag, the reference first; None for a number."""

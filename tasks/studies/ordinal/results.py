@@ -26,7 +26,7 @@ def explain(model: OrdinalModel) -> Explained:
         model.table(),
         model.marginal_effects(),
         typical,
-        {name: model.probability_curve(name) for name in leading[:CURVES]},
+        {name: curve for name in leading[:CURVES] if len(curve := model.probability_curve(name))},
         {name: test() for name, test in tests.items()} if affordable else {},
     )
 

@@ -56,6 +56,15 @@ def test_a_random_intercept_is_scored_on_held_out_rows_and_predicts_new_groups(s
     assert 0 < abs(known - unknown) < 0.5
 
 
+@pytest.mark.parametrize("terms", ["log(ceiling - freshness)", "I(freshness > 6)", "factor(floor(freshness / 5))", "1"])
+def test_terms_without_a_slope_or_a_full_range_still_get_a_report(study, terms):
+    findings = study(
+        f"score ~ {terms}", table=TASTING.with_columns(ceiling=pl.col("freshness") + 1 + pl.col("organic"))
+    )
+    assert findings.summary["loglik"] < 0
+    assert findings.page.sections[0].title == "The model"
+
+
 def test_leave_one_out_chooses_among_bayesian_fits(study):
     summary = study("score ~ 1", "score ~ freshness", table=TASTING[:150], bayes=True, draws=400).summary
     assert summary["formula"] == "score ~ freshness"
