@@ -5,8 +5,15 @@ from typing import Any
 
 _HOMES = {
     "OrdinalRegression": "ordinal.estimator",
-    "conditional_logit": "contests.fit",
+    "ordinal_model": "ordinal.analysis.model",
+    "likelihood_ratio_tests": "ordinal.analysis.nesting",
+    "bayesian_ordinal_model": "ordinal.bayes.posterior",
+    "Regression": "linear.regression",
+    "fit_linear": "linear.fit",
+    "average_models": "averaging.posterior",
+    "predict_averaged": "averaging.prediction",
     "shrink_ratings": "shrinkage.ranking",
+    "conditional_logit": "contests.fit",
 }
 __all__ = list(_HOMES)
 

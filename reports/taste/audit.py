@@ -20,7 +20,7 @@ def audit_section(log: Log) -> Section:
             *map(Note, audit.notes),
             *row_accounts(counts, audit.set_aside),
             Details(f"Watchlist rows left out ({len(left_out):,})", [Table(left_out)]) if len(left_out) else None,
-            Details(f"Not in the catalog ({len(unmatched):,})", [Table(unmatched)]) if len(unmatched) else None,
+            Details(f"Not matched in the catalog ({len(unmatched):,})", [Table(unmatched)]) if len(unmatched) else None,
             Details(
                 "Columns and averages", [columns, Table(audit.samples, "Means, before and after setting rows aside.")]
             ),
