@@ -63,7 +63,7 @@ class Model:
     def bare_odds(self, titles: pl.DataFrame) -> pl.DataFrame:
         """`odds` without the reasons."""
         known = self._filled_out(titles)
-        return with_odds(known.drop("reasons", strict=False), self._probabilities(known), self.scale)
+        return with_odds(known, self._probabilities(known), self.scale)
 
     def predict(self, titles: Any, params: object = None) -> Any:
         """For MLflow: from a pandas table of titles, the probability of each level."""

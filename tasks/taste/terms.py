@@ -61,7 +61,8 @@ TIME = {
 # A day of bulk entry is given a level of its own, whatever the other terms do, so that it can't pass for a change.
 _UNRELATED = ("level", "crowd", "bulk day")
 OWN_COLUMN = 0.02
-MOST_OWN_TERMS = 16
+# Beyond so many, numeric columns of one's own share a strength. Each makes two terms, and a text column one.
+MOST_OWN_COLUMNS = 16
 # Before any rating is seen, people agree with the crowd about this much (a correlation).
 AGREEMENT = 0.45
 # Groups with up to so many members are multiplied as dense matrices.
@@ -69,7 +70,7 @@ FEW = 48
 
 
 def list_terms(traits: Traits, *, additive: bool, dated: bool) -> list[Term]:
-    own = [name for name in traits if name.startswith(OWN)]
+    own = [name for name in traits if name.startswith(OWN)][: 3 * MOST_OWN_COLUMNS]
     terms = [*_terms(ADDITIVE, "taste"), *(Term((name,), OWN_COLUMN) for name in own)]
     if not additive:
         terms += _terms(SIMILARITY, "taste")
@@ -86,6 +87,7 @@ def traits_of(facts: Facts) -> dict[str, Trait]:
     numbers, ones = facts.numbers, np.ones(len(facts.time))
     traits: dict[str, Trait] = {"level": _slopes(ones), "experience": _slopes(facts.experience * 1.2 - 0.6)}
     traits |= {name: curve(numbers[name]) for name in MAIN_NUMBERS[1:] if name in numbers}
+    traits |= _own_traits(numbers)
     traits |= {name: Groups(each.toarray() if each.shape[1] <= FEW else each) for name, each in facts.groups.items()}
     if "crowd_rating" in numbers:
         traits |= {"crowd": _slopes(numbers["crowd_rating"]), "crowd curve": curve(numbers["crowd_rating"])}
@@ -106,7 +108,7 @@ def traits_of(facts: Facts) -> dict[str, Trait]:
         traits["numbers"] = Surface(on_grid(*np.divide(main, np.sqrt(8))))
         traits["everything"] = Place(on_grid(*np.divide(main, 3), kinds / 1.5))
     traits |= {"entered together": _place(facts.imdb_number / 15), "entered near": _place(facts.imdb_number / 200)}
-    return traits | _own_traits(numbers) | time_traits(facts.time)
+    return traits | time_traits(facts.time)
 
 
 def time_traits(time: Floats) -> dict[str, Trait]:
@@ -116,7 +118,7 @@ def time_traits(time: Floats) -> dict[str, Trait]:
 def _own_traits(numbers: dict[str, Floats]) -> dict[str, Trait]:
     own = sorted((name for name in numbers if name.startswith(OWN)), key=family_of)
     families = {family: [numbers[name] for name in names] for family, names in groupby(own, family_of)}
-    if len(families) > MOST_OWN_TERMS:
+    if len(families) > MOST_OWN_COLUMNS:
         families = {f"{OWN}columns": [numbers[name] for name in own]}
     traits: dict[str, Trait] = {}
     for family, columns in families.items():
