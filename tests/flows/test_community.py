@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -11,6 +12,7 @@ from palate.schemas.errors import InputError
 from palate.schemas.settings import Settings
 from palate.tasks.community.factors import with_item_factors
 from palate.tasks.community.generated import GeneratedCommunity
+from palate.tasks.community.lending import with_item_factors_if_better
 from palate.tasks.logs.exports import read_export
 from palate.tasks.logs.snapshots import store_snapshot
 from palate.tasks.logs.validation import validate_export
@@ -108,10 +110,22 @@ def test_profiles_from_several_services_form_one_community(palate, home, shared)
     assert set(picks["person"]) == {"Bea", "Lou"}  # nobody else has read a book, and a reader is offered no film
 
 
-def test_movielens_factors_join_a_log_by_imdb_id(home, shared, tmp_path):
+def test_movielens_factors_join_a_log_and_stay_only_where_they_help(home, shared, tmp_path):
     log = log_of(shared / "data" / "imdb" / "a_ratings.csv", "me")[1]
     enriched = with_item_factors(log, shared / "data" / "movielens")
     assert enriched.ratings.select(log.ratings.columns).equals(log.ratings)
     assert {"community_appeal", "taste_axis_1"} <= set(enriched.usable) & set(enriched.watchlist.columns)
     assert enriched.ratings.select(pl.corr("community_appeal", "crowd_rating")).item() > 0.6
     assert with_item_factors(log, tmp_path) is log
+
+    matched = enriched.ratings.drop_nulls("taste_axis_1").head(250).with_columns(rated_on=pl.lit(None, pl.Date))
+    following = (matched["taste_axis_1"].rank("ordinal") - 1) // 25
+
+    def keeps_factors(level):
+        ratings = matched.select(log.ratings.columns).with_columns(level=level, rating=level + 1.0)
+        made_up = replace(log, ratings=ratings, watchlist=log.ratings.head(50).select(log.watchlist.columns))
+        return with_item_factors_if_better(made_up, shared / "data" / "movielens", Settings().model) is not made_up
+
+    assert keeps_factors(following)
+    # A bar of one standard error lets noise through now and then.
+    assert sum(keeps_factors(following.shuffle(seed)) for seed in range(5)) <= 2

@@ -1,0 +1,33 @@
+"""Decides, from a person's own ratings, whether a community's item factors are worth having in their models."""
+
+from pathlib import Path
+
+import numpy as np
+
+from palate.models import scores
+from palate.models.arrays import Floats
+from palate.models.folds import stratified_folds
+from palate.schemas.log import Log
+from palate.schemas.settings.modelling import ModelSettings
+from palate.tasks.community.factors import with_item_factors
+from palate.tasks.taste.candidates import list_candidates
+
+
+def with_item_factors_if_better(log: Log, catalog_path: str | Path, settings: ModelSettings) -> Log:
+    """The log with the factors if they lower the cross-validated RPS by more than its paired standard error."""
+    enriched = with_item_factors(log, catalog_path)
+    if enriched is log:
+        return log
+    losses = np.array([_held_out_losses(each, settings) for each in (log, enriched)])
+    return (log, enriched)[scores.simplest_as_good(losses, np.arange(2.0))]
+
+
+def _held_out_losses(log: Log, settings: ModelSettings) -> Floats:
+    """Of the candidate that has the most say in the stack."""
+    stack, ratings, levels = list_candidates(log, settings).stack, log.ratings, log.ratings["level"].to_numpy()
+    candidate = stack.members[int(np.argmax(stack.prior))]
+    losses = np.empty(len(levels))
+    for train, test in stratified_folds(levels, settings.folds, 1, settings.seed):
+        forecaster = candidate.fit(ratings[train], len(log.scale)).forecaster
+        losses[test] = scores.rps(forecaster.predict(ratings[test]), levels[test])
+    return losses
