@@ -2,8 +2,9 @@
 
 from palate.schemas.home import Home
 from palate.tasks.prefect_environment import configure_prefect, flow_expected
-from palate.tasks.serving.connection import connect
 
 configure_prefect(Home.current())
 if flow_expected.is_set():
+    from palate.tasks.serving.connection import connect
+
     connect(Home.current())
