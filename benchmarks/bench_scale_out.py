@@ -21,6 +21,7 @@ from palate.tasks.community.validation import as_ratings, validate_community
 
 def rows() -> Iterator[Row]:
     os.environ.setdefault("PALATE_HOME", tempfile.mkdtemp(prefix="palate-benchmark-"))
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     import palate.flows  # noqa: F401  (points Prefect at the home)
     from palate.tasks.orchestration import light_flow
 
