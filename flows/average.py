@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from palate.flows.parameters import Out, Predict, Where
 from palate.schemas.home import Home
 from palate.schemas.settings import read_settings
 from palate.tasks.delivery import deliver
@@ -23,9 +24,9 @@ def average(
     prior: Annotated[str, Field(description="zellner-siow, g-prior, hyper-g or bic.")] = "zellner-siow",
     model_prior: Annotated[str, Field(description="uniform, beta-binomial, or auto: uniform if rows allow.")] = "auto",
     steps: Annotated[int, Field(description="Beyond 25 terms, the most steps of the search.")] = 500_000,
-    where: Annotated[str, Field(description="Which rows to use, in SQL.")] = "",
-    predict: Annotated[str, Field(description="A file of new rows to predict.")] = "",
-    out: Annotated[str, Field(description="Where the results go. By default, under output/.")] = "",
+    where: Where = "",
+    predict: Predict = "",
+    out: Out = "",
 ) -> Delivery:
     """Weigh every subset of the predictors, and say how likely each one is to matter."""
     home = Home.current()

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from palate.flows.parameters import Out, Predict, Where
 from palate.schemas.home import Home
 from palate.schemas.settings import read_settings
 from palate.tasks.delivery import deliver
@@ -22,9 +23,9 @@ def linear(
     formula: Annotated[str, Field(description="Such as: score ~ genre + log(votes)")] = "",
     select: Annotated[str, Field(description="Such as backward, bic or forward-p. Empty keeps every term.")] = "",
     alpha: Annotated[float, Field(description="The threshold for selection by p-value.")] = 0.05,
-    where: Annotated[str, Field(description="Which rows to use, in SQL.")] = "",
-    predict: Annotated[str, Field(description="A file of new rows to predict.")] = "",
-    out: Annotated[str, Field(description="Where the results go. By default, under output/.")] = "",
+    where: Where = "",
+    predict: Predict = "",
+    out: Out = "",
 ) -> Delivery:
     """Explain a numeric score by least squares, with stepwise selection and diagnostics."""
     home = Home.current()

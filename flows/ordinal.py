@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from palate.flows.parameters import Out, Predict, Where
 from palate.schemas.home import Home
 from palate.tasks.delivery import deliver
 from palate.tasks.findings import Delivery
@@ -34,9 +35,9 @@ def ordinal(
     coefficient_prior: Annotated[float, Field(gt=0, description="Likewise, for standardised coefficients.")] = 2.5,
     draws: Annotated[int, Field(ge=10, description="How many draws each of the four chains keeps.")] = 1000,
     seed: Annotated[int, Field(ge=0, description="Of the folds and the sampler.")] = 0,
-    where: Annotated[str, Field(description="Which rows to use, in SQL.")] = "",
-    predict: Annotated[str, Field(description="A file of new rows to predict.")] = "",
-    out: Annotated[str, Field(description="Where the results go. By default, under output/.")] = "",
+    where: Where = "",
+    predict: Predict = "",
+    out: Out = "",
 ) -> Delivery:
     """Fit, check and compare cumulative link models of an ordered outcome."""
     home = Home.current()

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from palate.flows.parameters import Out, Predict, Where
 from palate.schemas.home import Home
 from palate.schemas.settings import read_settings
 from palate.tasks.delivery import deliver
@@ -32,9 +33,9 @@ def race(
     won: Annotated[str, Field(description="The outcome of a winner, if not 1.")] = "",
     undecided: Annotated[str, Field(description="The outcome in an undecided contest, if not -1 or empty.")] = "",
     backtest_from: Annotated[str, Field(description="The first time to score. By default, halfway.")] = "",
-    where: Annotated[str, Field(description="Which rows to use, in SQL.")] = "",
-    predict: Annotated[str, Field(description="A file of further contests to forecast.")] = "",
-    out: Annotated[str, Field(description="Where the results go. By default, under output/.")] = "",
+    where: Where = "",
+    predict: Predict = "",
+    out: Out = "",
 ) -> Delivery:
     """Learn what marks the winner of a contest, and forecast the undecided ones."""
     home = Home.current()

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from palate.flows.parameters import Out, Predict, Where
 from palate.schemas.home import Home
 from palate.tasks.delivery import deliver
 from palate.tasks.findings import Delivery
@@ -26,9 +27,9 @@ def shrink(
     mixture: Annotated[int, Field(description="Also try mixtures of up to this many priors.")] = 1,
     scale: Annotated[str, Field(description="The levels, such as 1..10. By default, read from the table.")] = "",
     good: Annotated[str, Field(description="The lowest good level. By default 4 of 5, or 7 of 10.")] = "",
-    where: Annotated[str, Field(description="Which rows to use, in SQL.")] = "",
-    predict: Annotated[str, Field(description="A file of further items to score.")] = "",
-    out: Annotated[str, Field(description="Where the results go. By default, under output/.")] = "",
+    where: Where = "",
+    predict: Predict = "",
+    out: Out = "",
 ) -> Delivery:
     """Rank items by their ratings, so that three five-star votes don't top the list."""
     home, options = Home.current(), ItemOptions(counts, rating, item, group, scale, good)
