@@ -12,9 +12,9 @@ from palate.tasks.findings import Delivery
 from palate.tasks.orchestration import palate_flow, step
 from palate.tasks.studies.average.findings import average_findings
 from palate.tasks.studies.average.steps import predict_average, weigh_models
-from palate.tasks.studies.linear.generated import generated_films
-from palate.tasks.studies.linear.inputs import prepare_regression
 from palate.tasks.studies.loading import load_study
+from palate.tasks.studies.regression.generated import generated_films
+from palate.tasks.studies.regression.posing import prepare_regression
 
 
 @palate_flow

@@ -11,10 +11,10 @@ from palate.tasks.delivery import deliver
 from palate.tasks.findings import Delivery
 from palate.tasks.orchestration import palate_flow, step
 from palate.tasks.studies.linear.findings import linear_findings
-from palate.tasks.studies.linear.generated import generated_films
-from palate.tasks.studies.linear.inputs import prepare_regression
 from palate.tasks.studies.linear.steps import predict_linear, select_and_fit, validate
 from palate.tasks.studies.loading import load_study
+from palate.tasks.studies.regression.generated import generated_films
+from palate.tasks.studies.regression.posing import prepare_regression
 
 
 @palate_flow

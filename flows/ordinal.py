@@ -9,7 +9,8 @@ from palate.schemas.home import Home
 from palate.tasks.delivery import deliver
 from palate.tasks.findings import Delivery
 from palate.tasks.orchestration import palate_flow, step
-from palate.tasks.studies.loading import load_study, read_new_rows
+from palate.tasks.studies.loading import load_study
+from palate.tasks.studies.new_rows import read_new_rows
 from palate.tasks.studies.ordinal.findings import fit_candidates, ordinal_findings, require_success
 from palate.tasks.studies.ordinal.generated import generated_options, generated_tasting
 from palate.tasks.studies.ordinal.options import OrdinalOptions
@@ -45,7 +46,7 @@ def ordinal(
     options = OrdinalOptions(formulas, links, *model, bayes, threshold_prior, coefficient_prior, draws, seed)
     table = step("Read the table", load_study)(home, file, where, generated_tasting)
     study = step("Read the formulas", pose_study)(table, options if file else generated_options(options))
-    new = step("Read the new rows", read_new_rows)(predict) if predict else None
+    new = step("Read the new rows", read_new_rows)(predict, study.table) if predict else None
     candidates = step("Sample" if bayes else "Fit and cross-validate", fit_candidates)(study)
     findings = step("Check and explain", ordinal_findings)(study, candidates, new)
     return require_success(deliver(home, findings, out))

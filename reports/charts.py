@@ -42,6 +42,10 @@ def sample(table: pl.DataFrame, most: int = 2000) -> pl.DataFrame:
     return table if len(table) <= most else table.sample(most, seed=0)
 
 
+def level_line(at: float, channel: str = "y") -> Any:
+    return alt.Chart(pl.DataFrame({"at": [at]})).mark_rule(color=MUTED).encode(**{channel: "at:Q"})
+
+
 def calibration_chart(bins: pl.DataFrame, event: str) -> Chart:
     """From `models.scores.calibration`. `event` completes "the chance that ..."."""
     share: dict[str, Any] = {"axis": {"format": ".0%"}, "scale": {"domain": [0, 1]}}
@@ -74,5 +78,5 @@ def interval_chart(table: pl.DataFrame, axis: str, caption: str, *, by: str = ""
         ),
     ]
     if reference is not None:
-        layers.insert(0, alt.Chart(pl.DataFrame({"at": [reference]})).mark_rule(color=MUTED).encode(x="at:Q"))
+        layers.insert(0, level_line(reference, "x"))
     return chart(alt.layer(*layers), caption, height=max(60, (16 if by else 24) * len(table)))

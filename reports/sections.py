@@ -11,9 +11,9 @@ ASSOCIATION = "These are associations in the data, not causes."
 
 
 def estimates_table(table: pl.DataFrame, caption: str = "") -> Table:
-    """A Wald table under readable headings."""
-    headings = {"term": "Term", "estimate": "Estimate", "se": "Std. error", "low": "95% from", "high": "95% to"}
-    return Table(table.rename(lambda name: headings.get(name, name if name == "p" else name.capitalize())), caption)
+    """Estimates or tests under readable headings."""
+    headings = {"se": "Std. error", "low": "95% from", "high": "95% to", "p": "p", "df": "df"}
+    return Table(table.rename(lambda name: headings.get(name, name.capitalize())), caption)
 
 
 def row_accounts(counts: Mapping[str, int], set_aside: pl.DataFrame) -> list[Block]:

@@ -34,13 +34,14 @@ class Design:
     predictors: Predictors
     codings: dict[str, Coding]  # of the factors
     learned: dict[str, Any]
+    through_origin: bool = False
 
     def matrix(self, table: pl.DataFrame, *, unseen_as_reference: bool = False) -> Floats:
         """The same columns for other rows."""
         if absent := [column for column in self.predictors.columns if column not in table.columns]:
             raise ModelError(f"The new rows have no column '{absent[0]}', which the formula needs.")
         values = _evaluate(self.predictors, table, self.learned)
-        terms = _terms(self.predictors, values, self.codings, unseen_as_reference)
+        terms = _terms(self.predictors, values, self.codings, self.through_origin, unseen_as_reference)
         return _multiply(terms, self.names, len(table))
 
     def refresh(self, matrix: Floats, table: pl.DataFrame, column: str) -> None:
@@ -50,16 +51,19 @@ class Design:
         needed = {name: self.predictors.variables[name] for names in members.values() for name in names}
         values = {name: variable.evaluate(table, self.learned) for name, variable in needed.items()}
         places = [place for term in members for place in self.terms[term]]
-        terms = _terms(self.predictors, values, self.codings, False, members)
+        terms = _terms(self.predictors, values, self.codings, self.through_origin, members=members)
         matrix[:, places] = _multiply(terms, [self.names[place] for place in places], len(table))
 
 
-def build_design(predictors: Predictors, table: pl.DataFrame) -> tuple[Design, Floats]:
-    """The design and its matrix. The table must have no missing value in the formula's columns."""
+def build_design(predictors: Predictors, table: pl.DataFrame, *, through_origin: bool = False) -> tuple[Design, Floats]:
+    """The design and its matrix. The table must have no missing value in the formula's columns.
+
+    `through_origin` is for a model with nothing in an intercept's place: as in R, its first factor keeps every level.
+    """
     learned: dict[str, Any] = {}
     values = _evaluate(predictors, table, learned)
     codings = {name: learn_coding(name, each) for name, each in values.items() if isinstance(each, Factor | pl.Series)}
-    terms = _terms(predictors, values, codings, False)
+    terms = _terms(predictors, values, codings, through_origin)
     width = sum(math.prod(len(part.names) for part in parts) for parts in terms.values())
     if width > MAX_COLUMNS or width * len(table) > MAX_CELLS:
         raise ModelError(
@@ -72,7 +76,8 @@ def build_design(predictors: Predictors, table: pl.DataFrame) -> tuple[Design, F
         own = [":".join(reversed(each)) for each in itertools.product(*(part.names for part in reversed(parts)))]
         places[term] = list(range(len(names), len(names) + len(own)))
         names += own
-    return Design(tuple(names), places, predictors, codings, learned), _multiply(terms, names, len(table))
+    design = Design(tuple(names), places, predictors, codings, learned, through_origin)
+    return design, _multiply(terms, names, len(table))
 
 
 def _evaluate(predictors: Predictors, table: pl.DataFrame, learned: dict[str, Any]) -> dict[str, Any]:
@@ -83,18 +88,20 @@ def _terms(
     predictors: Predictors,
     values: dict[str, Any],
     codings: dict[str, Coding],
-    unseen_as_reference: bool,
+    through_origin: bool,
+    unseen_as_reference: bool = False,
     members: dict[str, list[str]] | None = None,
 ) -> dict[str, list[_Columns]]:
     members = predictors.members if members is None else members
     codes = {name: each.codes(values[name], unseen_as_reference) for name, each in codings.items() if name in values}
     margins = {frozenset(), *map(frozenset, predictors.members.values())} if codes else set()
+    whole = [[term] for term in predictors.members if term in codings][:1] if through_origin else []
 
-    def columns(name: str, term: Sequence[str]) -> _Columns:
+    def columns(name: str, term: list[str]) -> _Columns:
         value = values[name]
         if name in codings:
             # As in R, a factor loses its reference level where the rest of the term is in the model too.
-            reduced = frozenset(term) - {name} in margins and len(codings[name].levels) > 1
+            reduced = frozenset(term) - {name} in margins and term not in whole and len(codings[name].levels) > 1
             names, contrasts = codings[name].contrasts(reduced)
             return _Columns(names, lambda place: contrasts[place][codes[name]])
         if isinstance(value, Basis):

@@ -10,7 +10,6 @@ import polars as pl
 from palate.models.arrays import Floats, Ints
 from palate.models.errors import ModelError
 from palate.models.formulas import Design, build_design, split_formula
-from palate.models.linear.origin import without_intercept
 from palate.models.linear.terms import Term, Terms
 
 INTERCEPT = "Intercept"
@@ -41,10 +40,7 @@ class Regression:
             raise ModelError(f"A regression needs at least {FEWEST_ROWS} complete rows, and there are {len(table)}.")
         if np.ptp(y) == 0:
             raise ModelError(f"'{left.text}' is {y[0, 0]:g} in every row, so there is nothing to explain.")
-        design, x = build_design(right, table)
-        if not right.intercept:
-            design = without_intercept(design)
-            x = design.matrix(table)
+        design, x = build_design(right, table, through_origin=not right.intercept)
         factors = {str(term): frozenset(factor.expr for factor in term.factors) for term in right.terms}
         terms = [Term(name, tuple(columns), factors[name]) for name, columns in design.terms.items()]
         return cls(outcome.names[0], y[:, 0], x, Terms(terms), design, right.intercept, (*left.columns, *right.columns))

@@ -7,8 +7,9 @@ import polars as pl
 from palate.models.averaging.posterior import Averaging
 from palate.models.averaging.space import Convergence
 from palate.reports.charts import MUTED, chart
-from palate.reports.linear.plots import MOST_POINTS, drawn, residual_chart
 from palate.reports.page import Block, Section
+from palate.reports.plots import MOST_POINTS, drawn
+from palate.reports.regression.charts import residual_chart
 
 
 def checks_section(averaging: Averaging) -> Section:

@@ -8,8 +8,9 @@ from palate.models.averaging.mixtures import SpikeAndSlab
 from palate.models.averaging.posterior import Averaging
 from palate.reports.charts import ACCENT, INK, chart
 from palate.reports.formatting import chance
-from palate.reports.linear.plots import MOST_BARS, drawn, effects_chart
 from palate.reports.page import Block, Chart, Details, Section, Table
+from palate.reports.plots import MOST_BARS, drawn
+from palate.reports.regression.charts import effects_chart
 
 _HEADINGS = ["Term", "Inclusion", "Posterior mean", "Posterior SD", "95% from", "95% to"]
 

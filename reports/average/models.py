@@ -7,8 +7,8 @@ import polars as pl
 from palate.models.averaging.posterior import Averaging
 from palate.reports.charts import ACCENT, chart
 from palate.reports.formatting import chance, counted
-from palate.reports.linear.plots import MOST_BARS, drawn, loose
 from palate.reports.page import Block, Chart, Section, Table
+from palate.reports.plots import MOST_BARS, drawn, loose
 
 MODELS_LISTED, MODELS_PICTURED = 10, 20
 

@@ -9,10 +9,10 @@ from palate.reports.average.checks import checks_section
 from palate.reports.average.coefficients import coefficients_section
 from palate.reports.average.models import models_section
 from palate.reports.formatting import chance
-from palate.reports.linear.cautions import cautions
-from palate.reports.linear.plots import bar_chart
-from palate.reports.linear.predictions import Predictions, predictions_section
 from palate.reports.page import Block, Bullets, Facts, Page, Section
+from palate.reports.plots import bar_chart
+from palate.reports.regression.cautions import cautions
+from palate.reports.regression.predictions import Predictions, predictions_section
 from palate.reports.sections import ASSOCIATION, study_page
 from palate.schemas.errors import listing
 from palate.schemas.study import StudyTable

@@ -7,10 +7,11 @@ from scipy.special import ndtri
 
 from palate.models.arrays import Floats
 from palate.models.linear.diagnostics import Check, Diagnostics
-from palate.reports.charts import ACCENT, BAD, MUTED, chart, sample
-from palate.reports.linear.plots import MOST_BARS, MOST_POINTS, drawn, histogram, level_line, residual_chart, scatter
+from palate.reports.charts import ACCENT, BAD, MUTED, chart, level_line, sample
 from palate.reports.linear.study import LinearStudy
 from palate.reports.page import Block, Bullets, Chart, Details, Section, Table
+from palate.reports.plots import MOST_BARS, MOST_POINTS, drawn, histogram, scatter
+from palate.reports.regression.charts import residual_chart
 
 _ADVICE = {
     "linearity": "The relation seems to bend. Try a logarithm, poly(x, 2), a spline or an interaction.",

@@ -6,9 +6,9 @@ import polars as pl
 
 from palate.models.linear.terms import Term
 from palate.reports.charts import BAD, GOOD, chart
-from palate.reports.linear.plots import MOST_BARS, bar_chart, box_chart, drawn, histogram, scatter
 from palate.reports.linear.study import LinearStudy
 from palate.reports.page import Block, Chart, Details, Section
+from palate.reports.plots import MOST_BARS, bar_chart, box_chart, drawn, histogram, scatter
 
 FEW_VALUES, MOST_CORRELATED, MOST_LABELLED = 6, 20, 5
 

@@ -8,9 +8,9 @@ import polars as pl
 from palate.models.arrays import Floats
 from palate.models.linear.terms import Term
 from palate.reports.formatting import format_cell
-from palate.reports.linear.plots import effects_chart
 from palate.reports.linear.study import LinearStudy
 from palate.reports.page import Block, Bullets, Details, Facts, Note, Section, Table
+from palate.reports.regression.charts import effects_chart
 from palate.reports.sections import ASSOCIATION, estimates_table
 from palate.schemas.errors import listing
 

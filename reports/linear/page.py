@@ -1,14 +1,14 @@
 """The order of the linear report."""
 
 from palate.reports.formatting import counted, format_cell
-from palate.reports.linear.cautions import cautions
 from palate.reports.linear.checks import checks_section
 from palate.reports.linear.exploration import exploration_section
 from palate.reports.linear.model import answer_section, model_section
-from palate.reports.linear.predictions import Predictions, predictions_section
 from palate.reports.linear.selection import selection_section, validation_section
 from palate.reports.linear.study import LinearStudy
 from palate.reports.page import Page
+from palate.reports.regression.cautions import cautions
+from palate.reports.regression.predictions import Predictions, predictions_section
 from palate.reports.sections import study_page
 
 _INTERVALS = {"prediction": ("expected", "prediction"), "confidence": ("expected", "confidence")}

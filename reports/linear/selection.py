@@ -7,9 +7,9 @@ from palate.models.linear.strategy import CRITERION_NAMES, Strategy
 from palate.models.linear.validation import CHOSEN, FULL, MEAN
 from palate.reports.charts import chart
 from palate.reports.formatting import counted
-from palate.reports.linear.plots import bar_chart, drawn, loose
 from palate.reports.linear.study import LinearStudy
 from palate.reports.page import Block, Section, Table
+from palate.reports.plots import bar_chart, drawn, loose
 
 
 def selection_section(study: LinearStudy, strategy: Strategy) -> Section:

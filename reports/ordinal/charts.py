@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from palate.models.arrays import Floats
-from palate.reports.charts import ACCENT, BAD, MUTED, chart, sample
+from palate.reports.charts import ACCENT, BAD, MUTED, chart, level_line, sample
 from palate.reports.page import Chart
+from palate.reports.plots import MOST_POINTS
 
 MOST_LEVELS, MOST_TRACE_DRAWS, TREND_BINS = 11, 250, 12
 _BANDS = alt.Axis(grid=True, tickBand="extent", gridColor="#d8d5cc", labelLimit=130)
@@ -60,14 +61,14 @@ def effects_chart(effects: pl.DataFrame, outcome: str) -> Chart:
     )
     change = alt.X("low:Q", title="Change in chance", axis={"format": "+%"})
     tooltip = ["term:N", "level:N", alt.Tooltip("estimate:Q", format="+.2%")]
-    zero = alt.Chart(pl.DataFrame({"at": [0]})).mark_rule(color=MUTED).encode(x="at:Q")
+    zero = level_line(0, "x")
     lines, dots = base.mark_rule(strokeWidth=2).encode(x=change, x2="high:Q"), base.mark_circle(size=50, opacity=1)
     caption = f"Average marginal effects on each level of {outcome}: per unit, or against the reference level."
     return chart(zero + lines + dots.encode(x="estimate:Q", tooltip=tooltip), caption, height=11 * len(effects) + 20)
 
 
 def residual_charts(residuals: pl.DataFrame) -> list[Chart]:
-    shown = sample(residuals, 1000).select(pl.all().round_sig_figs(4))
+    shown = sample(residuals, MOST_POINTS).select(pl.all().round_sig_figs(4))
     dots = alt.Chart(shown).mark_circle(size=14, opacity=0.35).encode(y=alt.Y("residual:Q", title="Surrogate residual"))
     diagonal = alt.Chart(shown.select(at=pl.col("expected").sort().gather([0, -1]))).mark_line(color=BAD)
     quantiles = dots.encode(x=alt.X("expected:Q", title="What the link expects")) + diagonal.encode(x="at:Q", y="at:Q")

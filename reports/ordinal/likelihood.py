@@ -12,7 +12,7 @@ from palate.reports.charts import interval_chart
 from palate.reports.formatting import format_cell
 from palate.reports.ordinal.charts import curve_chart, effects_chart, residual_charts
 from palate.reports.ordinal.shared import MOST_CHARTED, comparison_sections, failures, prediction_sections
-from palate.reports.page import Block, Bullets, Details, Facts, Page, Section, Table
+from palate.reports.page import Block, Bullets, Details, Facts, Page, Section
 from palate.reports.sections import ASSOCIATION, estimates_table, study_page
 from palate.schemas.study import StudyTable
 
@@ -46,7 +46,7 @@ def likelihood_page(
     model, outcome = explained.model, explained.model.problem.outcome
     sentences = _sentences(explained)
     method = f"RPS, MSE and log loss come from {FOLDS}-fold cross-validation on the same folds; lower is better."
-    tests = [Table(_headed(nested), "Likelihood-ratio tests of nested models.")] if len(nested) else []
+    tests = [estimates_table(nested, "Likelihood-ratio tests of nested models.")] if len(nested) else []
     sections = [
         Section("The model", _model_blocks(explained, sentences)),
         *(
@@ -105,7 +105,7 @@ def _model_blocks(explained: Explained, sentences: list[str]) -> list[Block]:
 
 def _group_details(model: OrdinalModel) -> Details:
     intercepts = model.group_intercepts().sort("intercept", descending=True)
-    return Details(f"The intercept of each {model.problem.group}", [Table(_headed(intercepts))])
+    return Details(f"The intercept of each {model.problem.group}", [estimates_table(intercepts)])
 
 
 def _probability_blocks(explained: Explained) -> list[Block]:
@@ -145,12 +145,8 @@ def _check_blocks(explained: Explained) -> list[Block]:
     if tests and (model.problem.specification.cluster or model.intervals == "robust"):
         blocks.append("These tests take the rows as independent, unlike the intervals above.")
     blocks += [
-        Table(_headed(tests[name].select("term", "p", "statistic", "df", "test")), text)
+        estimates_table(tests[name].select("term", "p", "statistic", "df", "test"), text)
         for name, text in _TEST_CAPTIONS.items()
         if len(tests.get(name, ()))
     ]
     return [*blocks, *residual_charts(model.surrogate_residuals())]
-
-
-def _headed(table: pl.DataFrame) -> pl.DataFrame:
-    return table.rename(lambda name: name if name in ("p", "df") else name.capitalize())

@@ -84,13 +84,13 @@ def _estimate_blocks(posterior: Posterior, priors: Priors) -> list[Block]:
         f"{posterior.problem.specification.formula}, with the {link} link. The priors are Student-t(3), with scale "
         f"{priors.thresholds:g} on thresholds and {priors.coefficients:g} on standardised effects. {ASSOCIATION}",
         interval_chart(effects, f"Effect on the {latent} scale", "Means and 95% intervals.") if len(effects) else None,
-        Table(_headed(table, _COLUMNS), "For the predictors as given.", {"R-hat": ".3f", "ESS": ",.0f"}),
+        Table(_only(table, _COLUMNS), "For the predictors as given.", {"R-hat": ".3f", "ESS": ",.0f"}),
         Table(
-            _headed(standardised, _QUANTILES),
+            _only(standardised, _QUANTILES),
             f"Standardised, on the {latent} scale: thresholds for an average row, effects of one standard deviation.",
         ),
         Table(
-            _headed(posterior.table(as_probability=True), _QUANTILES),
+            _only(posterior.table(as_probability=True), _QUANTILES),
             "The same as probabilities. A threshold is an average row's chance of lying below it. An effect is what "
             f"one standard deviation makes of a chance of {posterior.objective.link.cdf(np.zeros(1))[0]:.2g}.",
             chances,
@@ -118,5 +118,5 @@ def _plotted(posterior: Posterior) -> list[int]:
     return [*range(cuts, len(posterior.names)), *range(cuts)][:MOST_PLOTTED]
 
 
-def _headed(table: pl.DataFrame, headings: dict[str, str]) -> pl.DataFrame:
+def _only(table: pl.DataFrame, headings: dict[str, str]) -> pl.DataFrame:
     return table.select(list(headings)).rename(headings)

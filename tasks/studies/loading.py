@@ -15,7 +15,7 @@ from palate.tasks.logs.snapshots import store_raw_table
 from palate.tasks.sources.tables import RawTable, read_table
 from palate.tasks.sources.values import infer_types, plain_name, tidy_text
 from palate.tasks.store import scratch_database, transaction
-from palate.tasks.studies.naming import NAME_COLUMNS
+from palate.tasks.studies.naming import is_name
 
 
 def load_study(home: Home, file: str, where: str, generate: Callable[[], pl.DataFrame]) -> StudyTable:
@@ -43,11 +43,6 @@ def load_table(home: Home, file: str, where: str = "") -> StudyTable:
     return table
 
 
-def read_new_rows(file: str) -> StudyTable:
-    """The rows of a --predict file."""
-    return typed_table(read_table(Path(file).expanduser()))
-
-
 def typed_table(raw: RawTable) -> StudyTable:
     if raw.cells.is_empty():
         raise InputError(f"{raw.name} has a header but no rows. Export it again.")
@@ -62,7 +57,7 @@ def typed_table(raw: RawTable) -> StudyTable:
 def _is_label(text: pl.Series, typed: pl.Series) -> bool:
     """Names and codes stay as written: a film called `NA`, an id such as `007`."""
     if typed.dtype == pl.String:
-        return plain_name(text.name) in NAME_COLUMNS
+        return is_name(text.name)
     return bool(text.str.contains(r"^0\d{2,}$").any())
 
 

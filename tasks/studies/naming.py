@@ -20,6 +20,10 @@ def column_called(names: Sequence[str], columns: Sequence[str]) -> list[str]:
     return [column for name in names for column in columns if plain_name(column) == name][:1]
 
 
+def is_name(column: str) -> bool:
+    return plain_name(column) in NAME_COLUMNS
+
+
 def name_columns(rows: pl.DataFrame, other_uses: Sequence[str]) -> list[str]:
     """The column that most likely names a row; or nothing."""
     free = rows.drop(other_uses, strict=False)

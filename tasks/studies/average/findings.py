@@ -8,10 +8,11 @@ import polars as pl
 from palate.models.averaging.posterior import Averaging
 from palate.models.linear.exploration import lone_correlations
 from palate.reports.average.page import average_page
-from palate.reports.linear.predictions import Predictions
+from palate.reports.regression.predictions import Predictions
 from palate.schemas.study import StudyTable
 from palate.tasks.findings import Attachment, Findings, TrackedRun
 from palate.tasks.studies.loading import study_name
+from palate.tasks.studies.summaries import by_term
 
 TOP_MODELS, MODELS_IN_SUMMARY = 500, 10
 
@@ -42,8 +43,8 @@ def _summary(table: StudyTable, averaging: Averaging, coefficients: pl.DataFrame
         "converged": averaging.converged,
         "max_monte_carlo_error": float(search.errors.max()) if search else 0.0,
         "inclusion": averaging.inclusion,
-        "posterior_mean": dict(coefficients.select("term", "estimate").iter_rows()),
-        "posterior_sd": dict(coefficients.select("term", "sd").iter_rows()),
+        "posterior_mean": by_term(coefficients, "estimate"),
+        "posterior_sd": by_term(coefficients, "sd"),
         "credible_interval": {term: ends for term, *ends in coefficients.select("term", "low", "high").iter_rows()},
         "intercept": float(averaging.expected(np.zeros((1, len(coefficients))))[0]),
         "redundant": averaging.redundant,

@@ -5,9 +5,10 @@ from functools import partial
 from palate.models.averaging.posterior import Averaging, average_models
 from palate.models.averaging.prediction import predict_averaged
 from palate.models.linear.regression import Regression
-from palate.reports.linear.predictions import Predictions
+from palate.reports.regression.predictions import Predictions
 from palate.schemas.study import StudyTable
-from palate.tasks.studies.linear.inputs import blaming, predict_file
+from palate.tasks.studies.blaming import blaming
+from palate.tasks.studies.regression.predicting import predict_file
 
 
 def weigh_models(

@@ -1,1 +1,1 @@
-"""`palate linear`. `inputs` and `generated` also serve `palate average`."""
+"""`palate linear`."""

@@ -10,12 +10,13 @@ from palate.models.linear.exploration import lone_correlations, nearly_the_outco
 from palate.models.linear.fit import LinearFit
 from palate.models.linear.validation import Validation
 from palate.reports.linear.page import linear_page
-from palate.reports.linear.predictions import Predictions
 from palate.reports.linear.study import LinearStudy
+from palate.reports.regression.predictions import Predictions
 from palate.schemas.study import StudyTable
 from palate.tasks.findings import Attachment, Findings, TrackedRun
 from palate.tasks.studies.loading import study_name
 from palate.tasks.studies.naming import labels, name_columns
+from palate.tasks.studies.summaries import by_term, columns_by_term
 
 
 def linear_findings(
@@ -47,9 +48,9 @@ def _summary(study: LinearStudy) -> dict[str, Any]:
         "rows": study.table.counts,
         "terms": fit.terms,
         "redundant": fit.redundant,
-        **{name: dict(study.estimates.select("term", name).iter_rows()) for name in ("estimate", "se", "p")},
+        **columns_by_term(study.estimates, "estimate", "se", "p"),
         **fit.scores,
-        "generalised_vif": dict(study.terms.select("term", "gvif").iter_rows()),
+        "generalised_vif": by_term(study.terms, "gvif"),
         "selection": str(fit.strategy) if fit.strategy else None,
         "steps": [
             {"move": step.move, "term": step.term, "p": step.p, "terms": step.terms, **step.scores} for step in fit.path

@@ -3,10 +3,11 @@
 from palate.models.linear.fit import LinearFit, fit_linear
 from palate.models.linear.regression import Regression
 from palate.models.linear.validation import REPEATS, Validation, cross_validate
-from palate.reports.linear.predictions import Predictions
+from palate.reports.regression.predictions import Predictions
 from palate.schemas.settings.modelling import ModelSettings
 from palate.schemas.study import StudyTable
-from palate.tasks.studies.linear.inputs import blaming, predict_file
+from palate.tasks.studies.blaming import blaming
+from palate.tasks.studies.regression.predicting import predict_file
 
 
 def select_and_fit(table: StudyTable, regression: Regression, select: str, alpha: float) -> LinearFit:

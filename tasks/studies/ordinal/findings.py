@@ -11,9 +11,10 @@ from palate.models.ordinal.bayes.posterior import Posterior
 from palate.reports.ordinal.likelihood import likelihood_page
 from palate.reports.ordinal.posterior import failed_page, posterior_page
 from palate.schemas.errors import InputError
-from palate.schemas.study import StudyTable
 from palate.tasks.findings import Attachment, Delivery, Findings, TrackedRun
+from palate.tasks.studies.blaming import blaming
 from palate.tasks.studies.loading import study_name
+from palate.tasks.studies.new_rows import NewRows
 from palate.tasks.studies.ordinal.comparison import (
     Candidate,
     M,
@@ -22,11 +23,10 @@ from palate.tasks.studies.ordinal.comparison import (
     compare_by_posterior,
     comparison_table,
 )
-from palate.tasks.studies.ordinal.posing import Study, blaming
+from palate.tasks.studies.ordinal.posing import Study
 from palate.tasks.studies.ordinal.predicting import predict_rows
 from palate.tasks.studies.ordinal.results import explain, nested_tests
-
-__all__ = ["fit_candidates", "ordinal_findings", "require_success"]
+from palate.tasks.studies.summaries import columns_by_term
 
 MOST_TRACKED_TERMS = 100
 
@@ -36,7 +36,7 @@ def fit_candidates(study: Study) -> list[Candidate[Any]]:
         return compare_by_posterior(study) if study.options.bayes else compare_by_likelihood(study)
 
 
-def ordinal_findings(study: Study, candidates: list[Candidate[Any]], new: StudyTable | None = None) -> Findings:
+def ordinal_findings(study: Study, candidates: list[Candidate[Any]], new: NewRows | None = None) -> Findings:
     with blaming(study.table.name):
         return (_posterior_findings if study.options.bayes else _likelihood_findings)(study, candidates, new)
 
@@ -48,7 +48,7 @@ def require_success(delivery: Delivery) -> Delivery:
     return delivery
 
 
-def _likelihood_findings(study: Study, candidates: list[Candidate[OrdinalModel]], new: StudyTable | None) -> Findings:
+def _likelihood_findings(study: Study, candidates: list[Candidate[OrdinalModel]], new: NewRows | None) -> Findings:
     chosen, comparison = choose(candidates), comparison_table(candidates)
     if chosen is None or chosen.model is None:
         raise InputError(f"{study.table.name} has too few rows to compare models: {candidates[0].fault}")
@@ -56,7 +56,7 @@ def _likelihood_findings(study: Study, candidates: list[Candidate[OrdinalModel]]
     predictions = predict_rows(model, new) if new else None
     tables = {each.name: explained.table if each is chosen else each.model.table() for each in candidates if each.model}
     summary = {
-        **_by_term(explained.table, "estimate", "se", "low", "high"),
+        **columns_by_term(explained.table, "estimate", "se", "low", "high"),
         **{name: chosen.metrics[name] for name in ("loglik", "aic", "bic")},
         "intervals": model.interval_kind,
         "dropped": model.fit.dropped,
@@ -78,7 +78,7 @@ def _likelihood_findings(study: Study, candidates: list[Candidate[OrdinalModel]]
     )
 
 
-def _posterior_findings(study: Study, candidates: list[Candidate[Posterior]], new: StudyTable | None) -> Findings:
+def _posterior_findings(study: Study, candidates: list[Candidate[Posterior]], new: NewRows | None) -> Findings:
     chosen, comparison = choose(candidates), comparison_table(candidates)
     tables = {each.name: each.model.table() for each in candidates if each.model and not each.fault}
     runs = [_run(study, each, each is chosen, tables.get(each.name)) for each in candidates]
@@ -93,7 +93,10 @@ def _posterior_findings(study: Study, candidates: list[Candidate[Posterior]], ne
             name, study.table.data_hash, summary | {"chosen": None, "failed": shown.fault}, page, runs, files
         )
     table, predictions = tables[chosen.name], predict_rows(posterior, new) if new else None
-    summary = _by_term(table, "estimate", "sd", "median", "low", "high") | summary | {"dropped": posterior.dropped}
+    summary = (
+        columns_by_term(table, "estimate", "sd", "median", "low", "high") | summary
+    summary["dropped"] = posterior.dropped
+    )
     page = posterior_page(study.table, posterior, study.options.priors, comparison, chosen.name, predictions)
     files |= {"coefficients.csv": table} | _file(predictions)
     return Findings(name, study.table.data_hash, summary, page, runs, files, {chosen.name: table.drop("q25", "q75")})
@@ -108,10 +111,6 @@ def _about(study: Study, chosen: Candidate[M], comparison: pl.DataFrame) -> dict
         "rows": study.table.counts,
         "candidates": comparison.to_dicts(),
     }
-
-
-def _by_term(table: pl.DataFrame, *columns: str) -> dict[str, Any]:
-    return {column: dict(zip(table["term"], table[column], strict=True)) for column in columns}
 
 
 def _file(predictions: pl.DataFrame | None) -> dict[str, Attachment]:

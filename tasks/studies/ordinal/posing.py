@@ -1,16 +1,14 @@
 """Finds the rows that every formula can use, and poses each formula on them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
-from palate.models.errors import ModelError
 from palate.models.formulas.factors import Factor
 from palate.models.ordinal.analysis.outcome import places_on_scale
 from palate.models.ordinal.analysis.problem import Problem, pose
 from palate.schemas.errors import InputError, listing
 from palate.schemas.scale import Scale
 from palate.schemas.study import StudyTable
+from palate.tasks.studies.blaming import blaming
 from palate.tasks.studies.ordinal.options import OrdinalOptions
 
 
@@ -36,12 +34,3 @@ def pose_study(table: StudyTable, options: OrdinalOptions) -> Study:
             off_scale = places_on_scale(values, labels).is_null()
             table = table.without(off_scale, f"{parsed[0].outcome.text} is not on the scale {options.levels}")
         return Study(table, options, [pose(each, table.rows, labels) for each in options.specifications])
-
-
-@contextmanager
-def blaming(file: str) -> Iterator[None]:
-    """Puts the file's name before a model's complaint."""
-    try:
-        yield
-    except ModelError as error:
-        raise InputError(f"{file}: {error}") from None

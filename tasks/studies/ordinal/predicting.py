@@ -4,13 +4,12 @@ import polars as pl
 
 from palate.models.ordinal.analysis.model import OrdinalModel
 from palate.models.ordinal.bayes.posterior import Posterior
-from palate.schemas.study import StudyTable
-from palate.tasks.studies.naming import side_by_side
-from palate.tasks.studies.ordinal.posing import blaming
+from palate.tasks.studies.blaming import blaming
+from palate.tasks.studies.new_rows import NewRows
 
 
-def predict_rows(model: OrdinalModel | Posterior, new: StudyTable) -> pl.DataFrame:
+def predict_rows(model: OrdinalModel | Posterior, new: NewRows) -> pl.DataFrame:
     """The file's rows in their order, with `expected`, `p_<level>`, and the ends of 95% intervals."""
-    new.require(model.problem.variables)
-    with blaming(new.name):
-        return side_by_side(new.rows, model.predict(new.rows, intervals=True))
+    new.table.require(model.problem.variables)
+    with blaming(new.table.name):
+        return new.beside(model.predict(new.table.rows, intervals=True))

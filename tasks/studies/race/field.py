@@ -12,8 +12,8 @@ from palate.models.errors import ModelError
 from palate.models.formulas import Design, build_design, split_formula
 from palate.schemas.errors import InputError, listing
 from palate.schemas.study import StudyTable
-from palate.tasks.studies.loading import read_new_rows
-from palate.tasks.studies.naming import NAME_COLUMNS, as_written, column_called, labels
+from palate.tasks.studies.naming import is_name, labels
+from palate.tasks.studies.new_rows import read_new_rows
 from palate.tasks.studies.race.gaps import fill_from_rivals, fill_harmless
 from palate.tasks.studies.race.layout import Layout, find_layout
 from palate.tasks.studies.race.options import RaceOptions
@@ -47,8 +47,7 @@ class Field:
 
 def read_field(table: StudyTable, options: RaceOptions) -> Field:
     # A dot in the formula must not stand for the entrants' names.
-    names = [column for name in NAME_COLUMNS for column in column_called([name], table.rows.columns)]
-    usable = [column for column in table.rows.columns if column not in names or column in options.formula]
+    usable = [column for column in table.rows.columns if not is_name(column) or column in options.formula]
     outcome, predictors = split_formula(options.formula, usable)
     if outcome.text.strip("`") not in outcome.columns:
         raise InputError("The formula's outcome must be a plain column. Give its codes with --won and --undecided.")
@@ -90,13 +89,13 @@ def read_field(table: StudyTable, options: RaceOptions) -> Field:
 
 def read_new_entrants(field: Field, file: str) -> Entrants:
     """The contests of a --predict file, whatever outcomes it holds."""
-    table, used, known = read_new_rows(file), field.design.predictors.columns, field.table.rows
-    table.require([*field.layout.keys, *used])
+    used, known = field.design.predictors.columns, field.table.rows
+    table = read_new_rows(file, field.table, [*field.layout.keys, *used]).table
     for name in field.layout.keys:
         if (empty := table.rows[name].is_null()).any():
             raise InputError(f"{table.name}, line {table.lines.filter(empty)[0]}: '{name}' is empty. Fill it in.")
     for name in used:
-        if table.rows[name].dtype == pl.String and known[name].dtype != pl.String and table.rows[name].count():
+        if table.rows[name].dtype == pl.String and known[name].dtype != pl.String:
             raise InputError(f"{table.name}: '{name}' holds text, but numbers in {field.table.name}. Correct it.")
     about = field.layout.describe(table)
     if unknown := set(about["category"]) - set(field.categories):
@@ -104,8 +103,7 @@ def read_new_entrants(field: Field, file: str) -> Entrants:
             f"{table.name} has the category {listing(sorted(unknown))}, but {field.table.name} only "
             f"{listing(field.categories)}. Correct it, or add its entrants there as undecided."
         )
-    alike = as_written(table.rows).cast({name: known[name].dtype for name in used})
-    return _to_forecast(table.rows, fill_harmless(alike, used, about["number"], known), about, field.design)
+    return _to_forecast(table.rows, fill_harmless(table.rows, used, about["number"], known), about, field.design)
 
 
 def _with_fates(about: pl.DataFrame, filled: pl.DataFrame, used: Sequence[str]) -> pl.DataFrame:

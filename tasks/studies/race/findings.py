@@ -12,6 +12,7 @@ from palate.tasks.findings import Attachment, Findings, TrackedRun
 from palate.tasks.studies.loading import study_name
 from palate.tasks.studies.naming import side_by_side
 from palate.tasks.studies.race.field import Entrants, Field
+from palate.tasks.studies.summaries import by_term, columns_by_term
 
 
 def race_findings(field: Field, new: Entrants | None, results: RaceResults) -> Findings:
@@ -41,13 +42,12 @@ def _summary(field: Field, results: RaceResults) -> dict[str, Any]:
     fit, chosen = results.fit, results.candidates[0].name
     estimates = fit.estimates()
     return {
-        "estimate": _by_term(estimates, "estimate"),
-        "se": _by_term(estimates, "se"),
+        **columns_by_term(estimates, "estimate", "se"),
         "loglik": fit.loglik,
         **dict(results.tests.select("test", "statistic").iter_rows()),
-        "odds_ratio": _by_term(estimates.with_columns(pl.col("estimate").exp()), "estimate"),
-        "marginal_estimate": _by_term(results.marginal, "estimate"),
-        "estimate_by_category": {name: _by_term(table, "estimate") for name, table in results.by_category.items()},
+        "odds_ratio": by_term(estimates.with_columns(pl.col("estimate").exp()), "estimate"),
+        "marginal_estimate": by_term(results.marginal, "estimate"),
+        "estimate_by_category": {name: by_term(table, "estimate") for name, table in results.by_category.items()},
         "chosen": chosen,
         "shrinkage": asdict(fit.shrinkage),
         "rows": field.table.counts,
@@ -60,10 +60,6 @@ def _summary(field: Field, results: RaceResults) -> dict[str, Any]:
         "backtest_by_category": results.scores("model", "category").filter(model=chosen).drop("model").to_dicts(),
         "warnings": results.notes,
     }
-
-
-def _by_term(table: pl.DataFrame, column: str) -> dict[str, float]:
-    return dict(table.select("term", column).iter_rows())
 
 
 def _backtest_file(results: RaceResults, candidate: Candidate) -> pl.DataFrame:

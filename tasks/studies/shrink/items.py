@@ -9,13 +9,14 @@ import polars as pl
 
 from palate.models.arrays import Ints
 from palate.schemas.errors import InputError, listing
-from palate.schemas.scale import FIVE_STARS, HALF_STARS, MAX_LEVELS, TEN_POINTS, Scale
+from palate.schemas.scale import Scale
 from palate.schemas.study import StudyTable
+from palate.tasks.logs.levels import read_levels
 from palate.tasks.sources.values import parse_numbers
 from palate.tasks.studies.naming import first_alike, labels, listed_columns, name_columns
+from palate.tasks.studies.shrink.scales import scale_in_names, scale_of_ratings
 
 LARGEST_COUNT = 1e12
-USUAL_SCALE_COVERS = 0.99
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def _from_counts(table: StudyTable, options: ItemOptions, named_by: list[str], s
     table.require(columns)
     if len(set(columns)) < max(2, len(columns)):
         raise InputError(f"--counts needs two or more different columns, lowest level first; got {listing(columns)}.")
-    scale = scale or _scale_in_names(columns)
+    scale = scale or scale_in_names(columns)
     if len(scale) != len(columns):
         raise InputError(f"--scale has {len(scale)} levels and --counts {len(columns)} columns. Give one for each.")
     table = _with_valid_counts(table, columns)
@@ -72,21 +73,6 @@ def _expanded(columns: list[str]) -> list[str]:
     """`rating_1,...,rating_5` in full."""
     run = re.fullmatch(r"(\D*)(\d{1,3})(\D*),(?:\.\.\.|…),\1(\d{1,3})\3", ",".join(columns))
     return [f"{run[1]}{number}{run[3]}" for number in range(int(run[2]), int(run[4]) + 1)] if run else columns
-
-
-def _scale_in_names(columns: list[str]) -> Scale:
-    """The numbers that tell the columns' names apart, or else 1, 2, 3 and so on."""
-    found = [re.findall(r"\d+(?:\.\d+)?", name) for name in columns]
-    differing = [numbers for numbers in zip(*found, strict=False) if len(set(numbers)) == len(columns)]
-    if len(differing) != 1 or len({len(numbers) for numbers in found}) > 1:
-        return Scale.steps(1, len(columns))
-    values = [float(number) for number in differing[0]]
-    if values != sorted(values):
-        raise InputError(
-            f"--counts takes the lowest level first, but {listing(columns)} are in another order. "
-            f"Reorder them or, if that is their order, add --scale 1..{len(columns)}."
-        )
-    return Scale.of(values)
 
 
 def _with_valid_counts(table: StudyTable, columns: Sequence[str]) -> StudyTable:
@@ -109,49 +95,13 @@ def _from_ratings(table: StudyTable, options: ItemOptions, named_by: list[str], 
     if not named_by or options.rating in (*named_by, options.group):
         raise InputError(f"Say with --item which other column of {table.name} names the thing that is rated.")
     table = table.complete([named_by[0], options.rating])
-    scale = scale or _scale_of_ratings(table.rows[options.rating], table.name)
-    table = table.without(
-        _levels(table.rows[options.rating], scale).is_null(),
-        f"{options.rating} is not on the scale from {scale.labels[0]} to {scale.labels[-1]}",
-    )
-    level, columns = _levels(table.rows[options.rating], scale), [f"count_{label}" for label in scale.labels]
+    scale = scale or scale_of_ratings(table.rows[options.rating], table.name)
+    level = read_levels(table.rows[options.rating].cast(pl.String), scale)
+    off_scale = f"{options.rating} is not on the scale from {scale.labels[0]} to {scale.labels[-1]}"
+    table, columns = table.without(level.is_null(), off_scale), [f"count_{label}" for label in scale.labels]
     kept = list(dict.fromkeys([*named_by, *filter(None, [options.group])]))
     firsts, item = np.unique(first_alike(table.rows, named_by), return_inverse=True)
-    counts = np.bincount(item * len(scale) + level.to_numpy(), minlength=len(firsts) * len(scale)).reshape(
-        -1, len(scale)
-    )
+    cells = item * len(scale) + level.drop_nulls().to_numpy()
+    counts = np.bincount(cells, minlength=len(firsts) * len(scale)).reshape(-1, len(scale))
     rows = table.rows[kept][firsts].with_columns(pl.DataFrame(counts, schema=columns, orient="row"))
     return Items(table, rows, named_by, labels(rows, named_by, table.lines[firsts]), columns, counts, scale)
-
-
-def _levels(ratings: pl.Series, scale: Scale) -> pl.Series:
-    """Null off the scale."""
-
-    def level(rating: float | str) -> int | None:
-        for reading in (rating, *(parse_numbers(pl.Series([rating])).drop_nulls() if isinstance(rating, str) else ())):
-            try:
-                return scale.level_of(reading)
-            except InputError:
-                continue
-        return None
-
-    common = ratings.value_counts(sort=True, name=f"{ratings.name} count").to_series().head(10 * MAX_LEVELS)
-    return ratings.replace_strict(common, pl.Series(map(level, common), dtype=pl.Int64), default=None)
-
-
-def _scale_of_ratings(ratings: pl.Series, file: str) -> Scale:
-    """A usual scale that holds nearly all ratings, or else even steps from the lowest to the highest."""
-    numbers = (parse_numbers(ratings) if ratings.dtype == pl.String else ratings).drop_nulls()
-    values = numbers.unique().sort().to_numpy()
-    usual = max((FIVE_STARS, HALF_STARS, TEN_POINTS), key=lambda scale: numbers.is_in(scale.values).sum())
-    if numbers.is_in(usual.values).sum() >= USUAL_SCALE_COVERS * len(ratings):
-        return usual
-    if len(values) > 1 and 2 * len(numbers) > len(ratings):
-        step = 1 if (values % 1 == 0).all() else np.diff(values).min().round(6)
-        places = (values - values[0]) / max(step, 1e-6)
-        if places[-1] < MAX_LEVELS and np.allclose(places, places.round()):
-            return Scale.steps(values[0], values[-1], step)
-    raise InputError(
-        f"Can't tell the scale of '{ratings.name}' in {file}, which holds {listing(ratings.unique().sort())}. "
-        "Give it, as in --scale 1..10 or --scale 'poor < fair < good'."
-    )

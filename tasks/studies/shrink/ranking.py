@@ -6,8 +6,8 @@ import polars as pl
 from palate.models.arrays import Ints
 from palate.models.shrinkage.posterior import next_rating, posterior
 from palate.models.shrinkage.ranking import Ranking, shrink_ratings
-from palate.tasks.studies.loading import read_new_rows
 from palate.tasks.studies.naming import as_written, side_by_side
+from palate.tasks.studies.new_rows import in_their_places, read_new_rows
 from palate.tasks.studies.shrink.items import ItemOptions, Items, read_items
 
 
@@ -18,17 +18,15 @@ def rank_items(items: Items, options: ItemOptions, min_count: int, mixture: int)
 
 def predict_items(items: Items, options: ItemOptions, ranking: Ranking, file: str) -> pl.DataFrame:
     """The file's items in their order. One whose counts can't be read keeps its row, with empty results."""
-    table = read_new_rows(file)
-    new, priors = read_items(table, options, items.scale), ranking.fitted[ranking.chosen]
+    given = read_new_rows(file, items.table)
+    new, priors = read_items(given.table, options, items.scale), ranking.fitted[ranking.chosen]
     group = _group_numbers(new, items, options)
     scored = posterior(new.counts, priors, np.array(items.scale.values), items.scale.lowest_good, group)
     chances = pl.DataFrame(next_rating(new.counts, priors, group), items.scale.probability_columns, orient="row")
     results = scored.drop("raw_mean").rename({"posterior_mean": "expected"}).with_columns(chances)
     if options.rating:
         return side_by_side(new.rows, results)
-    return side_by_side(
-        table.rows, results[table.lines.replace_strict(new.table.lines, range(len(results)), default=None)]
-    )
+    return given.beside(in_their_places(results, given.table.lines.is_in(new.table.lines.implode())))
 
 
 def group_names(items: Items, options: ItemOptions) -> pl.Series:

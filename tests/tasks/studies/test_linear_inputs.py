@@ -7,10 +7,10 @@ from palate.schemas.settings.modelling import ModelSettings
 from palate.tasks.studies.average.findings import average_findings
 from palate.tasks.studies.average.steps import weigh_models
 from palate.tasks.studies.linear.findings import linear_findings
-from palate.tasks.studies.linear.inputs import prepare_regression
 from palate.tasks.studies.linear.steps import predict_linear, select_and_fit, validate
-from palate.tasks.studies.loading import read_new_rows
+from palate.tasks.studies.regression.posing import prepare_regression
 from support.regressions import mixed_table, two_explanations
+from support.studies import study_table
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def saved(tmp_path):
 @pytest.fixture
 def study(saved):
     def prepare(rows, formula, select=""):
-        table, regression = prepare_regression(read_new_rows(saved(rows)), formula)
+        table, regression = prepare_regression(study_table(saved(rows)), formula)
         return table, select_and_fit(table, regression, select, 0.05)
 
     return prepare
@@ -86,7 +86,7 @@ def test_both_regression_reports_open_with_what_must_not_be_missed(study, rows, 
 
 
 def test_a_search_cut_short_is_marked_in_the_page_the_summary_and_the_runs(saved):
-    table, regression = prepare_regression(read_new_rows(saved(two_explanations())), "y ~ .")
+    table, regression = prepare_regression(study_table(saved(two_explanations())), "y ~ .")
     findings = average_findings(table, weigh_models(table, regression, "zellner-siow", "auto", 1, 0))
     assert "has not converged" in render(findings.page)
     assert findings.summary["converged"] is False

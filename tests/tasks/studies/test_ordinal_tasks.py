@@ -2,11 +2,12 @@ import polars as pl
 import pytest
 
 from palate.schemas.errors import InputError
-from palate.tasks.studies.loading import read_new_rows
+from palate.tasks.studies.new_rows import read_new_rows
 from palate.tasks.studies.ordinal.findings import fit_candidates, ordinal_findings
 from palate.tasks.studies.ordinal.generated import generated_options, generated_tasting
 from palate.tasks.studies.ordinal.options import OrdinalOptions
 from palate.tasks.studies.ordinal.posing import pose_study
+from support.studies import study_table
 
 TASTING = generated_tasting(400)
 
@@ -15,11 +16,14 @@ TASTING = generated_tasting(400)
 def study(tmp_path):
     def saved(table, name):
         table.write_csv(tmp_path / name)
-        return read_new_rows(str(tmp_path / name))
+        return str(tmp_path / name)
 
     def findings(*formulas, table=TASTING, new=None, **options):
-        posed = pose_study(saved(table, "cups.csv"), generated_options(OrdinalOptions(formulas, **options)))
-        return ordinal_findings(posed, fit_candidates(posed), None if new is None else saved(new, "new.csv"))
+        posed = pose_study(
+            study_table(saved(table, "cups.csv")), generated_options(OrdinalOptions(formulas, **options))
+        )
+        new_rows = None if new is None else read_new_rows(saved(new, "new.csv"), posed.table)
+        return ordinal_findings(posed, fit_candidates(posed), new_rows)
 
     return findings
 

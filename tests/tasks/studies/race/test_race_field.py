@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 
 from palate.models.errors import ModelError
 from palate.schemas.errors import InputError
-from palate.tasks.studies.loading import read_new_rows
 from palate.tasks.studies.race.candidates import fit_candidates
 from palate.tasks.studies.race.field import read_field, read_new_entrants
 from palate.tasks.studies.race.findings import race_findings
 from palate.tasks.studies.race.generated import generated_races
 from palate.tasks.studies.race.options import RaceOptions
 from palate.tasks.studies.race.results import race_results
+from support.studies import study_table
 
 RACES, FORMULA = generated_races(12), "Winner ~ nominations + Win_guild"
 WINNER, YEAR = pl.col("Winner"), pl.col("Year")
@@ -23,7 +23,7 @@ def study(tmp_path_factory):
 
     def run(table, formula=FORMULA, by="Year", penalty=1, new=None, start="", **options):
         table.write_csv(folder / "races.csv")
-        field = read_field(read_new_rows(str(folder / "races.csv")), RaceOptions(formula, by, **options))
+        field = read_field(study_table(str(folder / "races.csv")), RaceOptions(formula, by, **options))
         if new is not None:
             new.write_csv(folder / "new.csv")
             new = read_new_entrants(field, str(folder / "new.csv"))

@@ -1,17 +1,17 @@
 import pytest
 
 from palate.schemas.errors import InputError
-from palate.tasks.studies.loading import read_new_rows
 from palate.tasks.studies.shrink.findings import shrink_findings
 from palate.tasks.studies.shrink.items import ItemOptions, read_items
 from palate.tasks.studies.shrink.ranking import predict_items, rank_items
+from support.studies import study_table
 
 
 @pytest.fixture
 def items_of(tmp_path):
     def read(text, **options):
         (tmp_path / "items.csv").write_text(text)
-        return read_items(read_new_rows(str(tmp_path / "items.csv")), ItemOptions(**options))
+        return read_items(study_table(str(tmp_path / "items.csv")), ItemOptions(**options))
 
     return read
 

@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 
 from palate.models.arrays import Floats
-from palate.models.linear.regression import Regression
-from palate.reports.charts import BAD, INK, MUTED, chart, interval_chart, sample
+from palate.reports.charts import BAD, INK, chart, level_line, sample
 from palate.reports.page import Chart
 
 MOST_POINTS, MOST_BARS = 1000, 40
@@ -22,10 +21,6 @@ def drawn(table: pl.DataFrame) -> Any:
 def loose(channel: Any, field: str, title: str) -> Any:
     """A numeric axis that needn't reach zero."""
     return channel(f"{field}:Q", title=title, scale={"zero": False}, axis={"format": "~r"})
-
-
-def level_line(at: float, channel: str = "y") -> Any:
-    return drawn(pl.DataFrame({"at": [at]})).mark_rule(color=MUTED).encode(**{channel: "at:Q"})
 
 
 def histogram(values: Floats, name: str, caption: str) -> Chart:
@@ -52,11 +47,6 @@ def scatter(x: Floats, y: Floats, titles: tuple[str, str], caption: str, *, guid
     return chart(alt.layer(dots, *([] if guide is None else [guide]), trend), caption, 250)
 
 
-def residual_chart(fitted: Floats, residuals: Floats) -> Chart:
-    caption = "Residuals against fitted values. The red line of local means should stay near zero."
-    return scatter(fitted, residuals, ("Fitted", "Residual"), caption, guide=level_line(0))
-
-
 def box_chart(groups: pl.Series, y: Floats, outcome: str, caption: str, most: int = 20) -> Chart:
     """The commonest groups, from the highest median down, each with its number of rows."""
     shares = {"p5": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
@@ -81,19 +71,3 @@ def bar_chart(values: dict[str, float], axis: Any, caption: str, *, mark_at: flo
     drawing = drawn(bars).mark_bar().encode(x=axis, y=alt.Y("name:N", sort=None, title=None), tooltip=tooltip)
     caption += f" The first {MOST_BARS} of {len(values):,}." if len(values) > MOST_BARS else ""
     return chart(drawing if mark_at is None else drawing + level_line(mark_at, "x"), caption, max(40, 22 * len(bars)))
-
-
-def effects_chart(coefficients: pl.DataFrame, regression: Regression, interval: str) -> Chart | None:
-    """Coefficients on one scale, whatever their units."""
-    x, ends = regression.x, ("estimate", "low", "high")
-    spans = [1.0 if np.isin(column, (0, 1)).all() else 2 * float(column.std()) for column in x.T]
-    steps = pl.DataFrame({"term": regression.design.names, "span": spans}, {"term": str, "span": float})
-    effects = coefficients.join(steps, on="term", maintain_order="left").with_columns(pl.col(ends) * pl.col("span"))
-    if effects.is_empty():
-        return None
-    largest = effects.filter(pl.col("estimate").abs().rank("ordinal", descending=True) <= MOST_BARS)
-    caption = (
-        f"The change in {regression.outcome}, with 95% {interval} intervals, from a factor's reference level to "
-        "another, from 0 to 1, or across two standard deviations of a number."
-    )
-    return interval_chart(largest, f"Change in {regression.outcome}", caption)

@@ -1,0 +1,1 @@
+"""What the reports of `palate linear` and `palate average` share."""

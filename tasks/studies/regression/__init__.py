@@ -1,0 +1,1 @@
+"""What `palate linear` and `palate average` share."""
