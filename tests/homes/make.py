@@ -1,0 +1,50 @@
+"""Makes this version's stored home from generated data: `python tests/homes/make.py`.
+
+Run it when a release changes a stored format, and keep the earlier archives: every one must go on opening.
+"""
+
+import json
+import os
+import sqlite3
+import subprocess
+import tarfile
+import tempfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+from palate.tasks.logs.generated import generated_tables
+
+# Reports can be drawn again, and the rest belongs to a running process or to one installation.
+LEFT_OUT = ("output", "logs", "secret", "ui")
+
+
+def fill(home):
+    def palate(*arguments):
+        env = os.environ | {"PALATE_HOME": str(home), "LOGNAME": "palate"}
+        return subprocess.run(["palate", *arguments], cwd=home, env=env, check=True, stdout=subprocess.PIPE).stdout
+
+    ratings, watchlist = generated_tables(200, 20)
+    later = ratings.tail(10).with_columns(**{"Your Rating": None, "Date Rated": None})
+    (home / "inbox").mkdir()
+    ratings.head(190).write_csv(home / "inbox" / "generated-ratings.csv")
+    later.vstack(watchlist.drop("Position")).write_csv(home / "inbox" / "generated-watchlist.csv")
+    palate("run", "inbox/generated-ratings.csv", "--watchlist", "inbox/generated-watchlist.csv")
+    ratings.write_csv(home / "inbox" / "generated-ratings.csv")
+    palate("refresh")
+    (home / "picks.json").write_text(json.dumps(json.loads(palate("picks", "--json", "--top", "100"))))
+
+
+def archived(member):
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return None if Path(member.name).name in LEFT_OUT else member
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        fill(Path(folder))
+        for database in Path(folder).rglob("*.db"):
+            with closing(sqlite3.connect(database)) as connection:
+                connection.execute("VACUUM")
+        with tarfile.open(Path(__file__).with_name(f"{version('palate')}.tar.xz"), "w:xz") as archive:
+            archive.add(folder, ".", filter=archived)
