@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import polars as pl
@@ -80,7 +79,8 @@ class Page:
     notes: Sequence[str] = ()
 
 
-def render(page: Page) -> str:
+def render(page: Page, chart_library: str = "") -> str:
+    """`chart_library` is the script that draws the charts."""
     templates = Environment(
         loader=PackageLoader("palate.reports"),
         autoescape=True,
@@ -89,12 +89,4 @@ def render(page: Page) -> str:
         lstrip_blocks=True,
     )
     templates.filters.update(cell=format_cell, kind=lambda block: type(block).__name__)
-    return templates.get_template("page.html").render(page=page, vega=chart_library())
-
-
-@cache
-def chart_library() -> str:
-    """Vega-Lite as one script, so that charts draw offline and fit the screen."""
-    import vl_convert
-
-    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
+    return templates.get_template("page.html").render(page=page, vega=chart_library)

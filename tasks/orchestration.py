@@ -1,6 +1,7 @@
 """Prefect's wrappers around plain functions."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
 from prefect import Flow, Task
@@ -12,6 +13,7 @@ from prefect.settings import temporary_settings
 from prefect.utilities.annotations import quote
 
 from palate.schemas.home import Home
+from palate.tasks.chart_library import chart_library
 from palate.tasks.progress import announce
 from palate.tasks.serving.connection import connect
 
@@ -45,7 +47,7 @@ class PalateFlow(Flow[P, R]):
 def palate_flow(function: Callable[P, R]) -> Flow[P, R]:
     """A flow that ends in MLflow."""
     flow = PalateFlow(function, persist_result=False)
-    flow.meanwhile = _load_tracking
+    flow.meanwhile = _prepare_delivery
     return flow
 
 
@@ -68,7 +70,9 @@ def step(label: str, function: Callable[P, R]) -> Callable[P, R]:
     return call
 
 
-def _load_tracking(home: Home) -> None:
+def _prepare_delivery(home: Home) -> None:
+    # If it fails here, it is tried again, and reported, when the page is written.
+    ThreadPoolExecutor().submit(chart_library, home)
     from palate.tasks.tracking.client import open_store
 
     open_store(home)

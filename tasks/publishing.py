@@ -11,6 +11,8 @@ import polars as pl
 
 from palate.reports.page import render
 from palate.schemas.errors import InputError
+from palate.schemas.home import Home
+from palate.tasks.chart_library import chart_library
 from palate.tasks.files import locked, replace_file
 from palate.tasks.findings import Attachment, Findings
 
@@ -21,7 +23,7 @@ def publish(findings: Findings, folder: Path) -> None:
     files: dict[str, Attachment] = {
         **findings.attachments,
         "summary.json": lambda path: path.write_text(summary + "\n", "utf-8"),
-        "report.html": lambda path: path.write_text(render(findings.page), "utf-8"),
+        "report.html": lambda path: path.write_text(render(findings.page, chart_library(Home.current())), "utf-8"),
     }
     staging = prepare_folder(folder) / ".palate-staging"
     with locked(folder):
@@ -31,8 +33,17 @@ def publish(findings: Findings, folder: Path) -> None:
             write_attachments(files, staging)
             for name in files:
                 replace_file(staging / name, folder / name)
+            _remove_outdated(folder, list(files))
         finally:
             shutil.rmtree(staging)
+
+
+def _remove_outdated(folder: Path, names: list[str]) -> None:
+    """An earlier run's predictions must not pass for this one's. Only files that Palate wrote here are touched."""
+    record = folder / ".palate-files"
+    for name in set(record.read_text().splitlines() if record.exists() else ()) - set(names):
+        (folder / Path(name).name).unlink(missing_ok=True)
+    record.write_text("\n".join(names))
 
 
 def prepare_folder(place: str | Path) -> Path:
