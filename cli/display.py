@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.table import Table
 
-from palate.reports.formatting import chance, format_cell
+from palate.reports.formatting import chance, plain_cell
 
 if TYPE_CHECKING:
     import polars as pl
@@ -19,25 +19,19 @@ def show_table(title: str, rows: "pl.DataFrame") -> None:
     for name, dtype in rows.schema.items():
         table.add_column(name, justify="right" if dtype.is_numeric() else "left")
     for row in rows.iter_rows(named=True):
-        table.add_row(*(_cell(name, value) for name, value in row.items()))
+        table.add_row(*(plain_cell(name, value) for name, value in row.items()))
     Console(markup=False, highlight=False, emoji=False).print(table)
 
 
 def show_odds(pick: Mapping[str, Any]) -> None:
     """One row of picks.csv, with a bar for each rating."""
     name = f"{pick['title']} ({pick['year']})" if pick["year"] else pick["title"]
-    print(f"{_cell('title', name)}: {chance(pick['p_good'])} good, {chance(pick['p_bad'])} bad\n")
+    print(f"{plain_cell('title', name)}: {chance(pick['p_good'])} good, {chance(pick['p_bad'])} bad\n")
     levels = {key[2:]: p for key, p in pick.items() if key.startswith("p_") and key not in ("p_good", "p_bad")}
     for label, p in reversed(levels.items()):
         print(f"{label:>{max(map(len, levels)) + 1}} {chance(p):>4} {'█' * round(60 * p)}")
     for reason in pick.get("reasons") or ():
-        print(f"  {_cell('reason', reason)}")
-
-
-def _cell(column: str, value: object) -> str:
-    text = format_cell(value, "chance" if column.startswith("p_") and isinstance(value, float) else "")
-    # A title must not be able to steer the terminal.
-    return "".join(character if character.isprintable() else " " for character in text)
+        print(f"  {plain_cell('reason', reason)}")
 
 
 def show_delivery(delivery: "Delivery") -> None:

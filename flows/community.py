@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from palate.flows.parameters import Out, Where
 from palate.schemas.community import CommunityRequest
 from palate.schemas.errors import InputError
 from palate.schemas.home import Home
@@ -21,11 +22,11 @@ def community(
     items: Annotated[str, Field(description="A table of items, with their titles, years and genres.")] = "",
     predict: Annotated[str, Field(description="A table of users and items to predict.")] = "",
     columns: Annotated[str, Field(description="Unusual headings, as USER,ITEM,RATING[,TIME].")] = "",
-    where: Annotated[str, Field(description="Which rows to use, in SQL.")] = "",
+    where: Where = "",
     scale: Annotated[str, Field(description="The scale, such as 1..5 or poor < fair < good.")] = "",
     good: Annotated[str, Field(description="The lowest rating that counts as good.")] = "",
     bad: Annotated[str, Field(description="The highest rating that counts as bad.")] = "",
-    out: Annotated[str, Field(description="Where the results go. By default, under output/.")] = "",
+    out: Out = "",
 ) -> Delivery:
     """Learn from many people's ratings at once, and pick for everyone."""
     # Imported here, so that a nightly refresh with nothing to do loads no model.

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from palate.flows.fitting import check_fittable, fit_taste
 from palate.schemas.home import Home
-from palate.schemas.settings import read_settings
+from palate.schemas.log import FILMS, Log
+from palate.schemas.settings import Settings, read_settings
 from palate.tasks.delivery import deliver
 from palate.tasks.files import locked
 from palate.tasks.findings import Delivery
@@ -21,12 +22,23 @@ from palate.tasks.tracking.pruning import prune_held_out
 from palate.tasks.tracking.registry import champion_of, register
 
 
+def fittable_log(home: Home, export: Export, person: str, settings: Settings) -> Log:
+    log = step("Validate", validate_export)(export, person, settings)
+    check_fittable(log, settings)
+    if (catalog := settings.log_of(person).catalog) and log.medium == FILMS:
+        from palate.tasks.community.lending import with_item_factors_if_better  # Most runs don't need its models.
+
+        return step("Try the catalog's item factors", with_item_factors_if_better)(
+            log, home.resolve(catalog), settings.model
+        )
+    return log
+
+
 def learn(home: Home, export: Export, person: str, options: Mapping[str, str], out: str = "") -> Delivery:
     """`options` take the place of the person's settings of the same names."""
     settings = read_settings(home).overridden(person, options)
-    log = step("Validate", validate_export)(export, person, settings)
+    log = fittable_log(home, export, person, settings)
     slug = log.profile.slug
-    check_fittable(log, settings)
     prepare_folder(out or home.output / slug)
     with locked(home.profile_lock(slug)):
         step("Store", store_snapshot)(home, export, log)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from palate.flows.parameters import Out
 from palate.schemas.home import Home
 from palate.tasks.delivery import deliver
 from palate.tasks.findings import Delivery
@@ -19,7 +20,7 @@ def movie_night(
     without_genre: Annotated[str, Field(description="Genres to leave out, with commas between.")] = "",
     max_runtime: Annotated[int, Field(description="The most minutes; 0 for any length.", ge=0)] = 0,
     beyond: Annotated[bool, Field(description="Also well-known titles that are on nobody's watchlist.")] = False,
-    out: Annotated[str, Field(description="Where the results go. By default, under output/.")] = "",
+    out: Out = "",
 ) -> Delivery:
     """Rank what nobody in a group has seen by the chance that all of them like it."""
     home, wishes = Home.current(), Wishes([genre], [without_genre], max_runtime=max_runtime)

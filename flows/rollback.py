@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from palate.flows.fitting import fit_taste
+from palate.flows.learning import fittable_log
 from palate.schemas.home import Home
 from palate.schemas.log import DEFAULT_PERSON
 from palate.schemas.settings import read_settings
@@ -18,7 +19,6 @@ from palate.tasks.history.at_hand import export_of
 from palate.tasks.history.changes import history_sections
 from palate.tasks.history.forecasts import recall, settle
 from palate.tasks.history.profiles import fitted_profile, put_in_use, with_saved_model
-from palate.tasks.logs.validation import validate_export
 from palate.tasks.orchestration import palate_flow, step
 from palate.tasks.taste.findings import taste_findings
 from palate.tasks.tracking.registry import download_model, earlier_version
@@ -36,7 +36,7 @@ def rollback(
     with locked(home.profile_lock(whose.slug)), TemporaryDirectory() as scratch:
         earlier = earlier_version(home, whose.slug, version)
         folder = step(f"Fetch version {earlier.number}", download_model)(home, earlier, Path(scratch))
-        log = step("Validate", validate_export)(export_of(home, whose), whose.person, settings)
+        log = fittable_log(home, export_of(home, whose), whose.person, settings)
         past = settle(recall(home, whose.slug), log)
         taste, evaluations = fit_taste(log, settings, earlier.candidate)
         taste, results = step("Pick with that version", with_saved_model)(taste, earlier, folder)

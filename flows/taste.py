@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from palate.flows.learning import learn
+from palate.flows.parameters import Out
 from palate.schemas.home import Home
 from palate.schemas.log import DEFAULT_PERSON
 from palate.tasks.findings import Delivery
@@ -12,8 +13,6 @@ from palate.tasks.history.at_hand import export_at_hand, given_options
 from palate.tasks.logs.exports import read_export
 from palate.tasks.logs.generated import generated_export
 from palate.tasks.orchestration import palate_flow, step
-
-Out = Annotated[str, Field(description="Where the results go. By default, under output/.")]
 
 
 @palate_flow

@@ -14,6 +14,7 @@ _HOMES = {
     "predict_averaged": "averaging.prediction",
     "shrink_ratings": "shrinkage.ranking",
     "conditional_logit": "contests.fit",
+    "fit_community": "community.fit",
 }
 __all__ = list(_HOMES)
 

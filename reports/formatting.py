@@ -19,6 +19,12 @@ def format_cell(value: object, specification: str = "") -> str:
     return f"{value:.4g}" if abs(value) >= 1 else f"{value:.3g}"
 
 
+def plain_cell(column: str, value: object) -> str:
+    """For the terminal and Prefect's UI: on one line, and with no character that could steer either."""
+    text = format_cell(value, "chance" if column.startswith("p_") and isinstance(value, float) else "")
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

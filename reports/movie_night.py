@@ -10,10 +10,11 @@ from palate.reports.page import Page, Section, Table
 SHOWN = 25
 
 
-def movie_night_page(names: Sequence[str], picks: pl.DataFrame) -> Page:
+def movie_night_page(names: Sequence[str], picks: pl.DataFrame, *, generated: bool) -> Page:
+    notes = ["This group is generated, since fewer than two people have run Palate here."] if generated else []
     title = f"Movie night for {', '.join(names[:-1])} and {names[-1]}"
     if picks.is_empty():
-        return Page(title, "Nothing that none of you has seen meets these wishes.", [])
+        return Page(title, "Nothing that none of you has seen meets these wishes.", [], notes)
 
     def table(chances: dict[str, str], caption: str) -> Table:
         shown = (
@@ -39,4 +40,5 @@ def movie_night_page(names: Sequence[str], picks: pl.DataFrame) -> Page:
             ),
             Section("Person by person", [table({f"{name} likes it": f"p_good_{name}" for name in names}, "")]),
         ],
+        notes,
     )

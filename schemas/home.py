@@ -39,6 +39,15 @@ class Home:
         return self.data / "ledger.json"
 
     @property
+    def results(self) -> Path:
+        """Each profile's picks and model in use."""
+        return self.data / "results"
+
+    @property
+    def community_results(self) -> Path:
+        return self.results / "community"
+
+    @property
     def logs(self) -> Path:
         return self.data / "logs"
 
@@ -49,6 +58,10 @@ class Home:
     @property
     def output(self) -> Path:
         return self.root / "output"
+
+    def resolve(self, setting: str) -> Path:
+        """A path in palate.toml starts at the home."""
+        return self.root / Path(setting).expanduser()
 
     def profile_lock(self, slug: str) -> Path:
         """Held from storing a profile's export until its picks are in use."""

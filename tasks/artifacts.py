@@ -7,7 +7,7 @@ import polars as pl
 from prefect.artifacts import create_markdown_artifact
 from prefect.runtime import flow_run
 
-from palate.reports.formatting import chance, format_cell
+from palate.reports.formatting import plain_cell
 from palate.tasks.serving.addresses import Addresses
 
 MOST_ROWS = 50
@@ -28,12 +28,10 @@ def show_in_prefect(name: str, links: Mapping[str, str], tables: Mapping[str, pl
 
 def markdown_table(rows: pl.DataFrame) -> str:
     lines = [[_as_text(name) for name in rows.columns], ["--:" if each.is_numeric() else "---" for each in rows.dtypes]]
-    lines += [[_cell(*pair) for pair in row.items()] for row in rows.head(MOST_ROWS).iter_rows(named=True)]
+    lines += [
+        [_as_text(plain_cell(*pair)) for pair in row.items()] for row in rows.head(MOST_ROWS).iter_rows(named=True)
+    ]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
-def _cell(column: str, value: object) -> str:
-    return _as_text(chance(value) if column.startswith("p_") and isinstance(value, float) else format_cell(value))
 
 
 def _as_text(text: str) -> str:

@@ -18,7 +18,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 def examples(page):
     lines = page.read_text().replace("\\\n", " ")
-    return re.findall(r"^\s*(?:\$ |\./run )?palate (.+)$", lines, re.MULTILINE)
+    return re.findall(r'^\s*(?:\$ |\./run )?palate ((?:[^"\n]|"[^"]*")+)$', lines, re.MULTILINE)
 
 
 @pytest.mark.parametrize("example", [example for page in PAGES for example in examples(page)])

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import duckdb
 import polars as pl
-from filelock import FileLock
 
 from palate.schemas.errors import InputError
 from palate.schemas.home import Home
 from palate.schemas.log import TITLE_COLUMNS
 from palate.sql import statement
 from palate.tasks.catalog.building import build_catalog, publisher_of
+from palate.tasks.files import locked
 from palate.tasks.progress import announce
 from palate.tasks.sources.values import by_distinct
 from palate.tasks.sources.vocabulary import genre_lists, kind_names
@@ -48,7 +48,7 @@ def locate_catalog(home: Home, given: str, setting: str = "") -> Path | None:
     """The database of --catalog, else of the setting, else the downloaded one if there is one."""
     if not given and not setting:
         return downloaded_catalog(home) if downloaded_catalog(home).exists() else None
-    path = Path(given).expanduser().resolve() if given else home.root / Path(setting).expanduser()
+    path = Path(given).expanduser().resolve() if given else home.resolve(setting)
     if not path.exists():
         raise InputError(f"The catalog {path} does not exist. Check the path.")
     return _built(home, path if path.is_dir() else path.parent)
@@ -61,8 +61,7 @@ def _built(home: Home, folder: Path) -> Path:
     ]
     place, state = (hashlib.sha256(repr(part).encode()).hexdigest()[:12] for part in (folder, files))
     target = home.data / "catalogs" / f"{place}-{state}.duckdb"
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.with_name(f"{place}.lock")):
+    with locked(target.with_name(f"{place}.lock")):
         if not target.exists():
             announce(f"Index the catalog in {folder.name}, once")
             build_catalog(folder, target)

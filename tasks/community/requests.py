@@ -13,10 +13,6 @@ from palate.tasks.store import transaction
 _MOVIELENS_FILES = ("ratings.csv", "movies.csv", "links.csv", "ratings.dat", "movies.dat")
 
 
-def results_folder(home: Home) -> Path:
-    return home.data / "results" / "community"
-
-
 def fingerprint(home: Home, request: CommunityRequest) -> list[str]:
     """Changes when the input does. Take it before reading, so that a change during the fit is noticed later."""
     marks = [mark for file in (request.file, request.items, request.predict) if file for mark in file_marks(file)]
@@ -38,14 +34,14 @@ def remember(home: Home, name: str, request: CommunityRequest, marks: list[str])
         return
     paths = {field: getattr(request, field) for field in ("file", "items", "predict")}
     absolute = {field: str(Path(path).expanduser().absolute()) for field, path in paths.items() if path}
-    draft = results_folder(home) / f"{name}.json.draft"
+    draft = home.community_results / f"{name}.json.draft"
     draft.write_text(json.dumps({"request": asdict(request) | absolute, "fingerprint": marks}, indent=2), "utf-8")
     replace_file(draft, draft.with_suffix(""))
 
 
 def changed_requests(home: Home) -> list[CommunityRequest]:
     changed = []
-    for file in sorted(results_folder(home).glob("*.json")):
+    for file in sorted(home.community_results.glob("*.json")):
         stored = json.loads(file.read_text("utf-8"))
         request = CommunityRequest(**stored["request"])
         if request.file and not file_marks(request.file):

@@ -10,7 +10,6 @@ import pyarrow.parquet as parquet
 from palate.schemas.community import Community
 from palate.schemas.home import Home
 from palate.tasks.community.picks import name_picks
-from palate.tasks.community.requests import results_folder
 from palate.tasks.files import locked, replace_file
 from palate.tasks.store import transaction
 from palate.tasks.studies.loading import study_name
@@ -42,7 +41,7 @@ def store_community(home: Home, community: Community) -> None:
 
 def store_picks(home: Home, community: Community, batches: Iterable[pl.DataFrame]) -> Path:
     """Writes each batch as it arrives. Readers see the last picks until the new ones are whole."""
-    path = results_folder(home) / f"{community_name(community)}.parquet"
+    path = home.community_results / f"{community_name(community)}.parquet"
     draft = path.with_suffix(".draft")
     tables = (name_picks(batch, community).to_arrow() for batch in batches)
     with locked(path.with_suffix(".lock")):

@@ -40,7 +40,7 @@ class Night:
 
     @property
     def has_communities(self) -> bool:
-        return any((self.home.data / "results" / "community").glob("*.json"))
+        return any(self.home.community_results.glob("*.json"))
 
     def leave(self, unfinished: Sequence[str]) -> None:
         self.news += [f"inbox/{name} is still being written, and is left for next time." for name in unfinished]

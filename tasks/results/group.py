@@ -24,11 +24,16 @@ class GroupPicks:
     picks: pl.DataFrame
 
 
+def film_watchers(home: Home) -> list[str]:
+    """The latest profile for films of each person but the demo's."""
+    films = [each for each in stored_profiles(home) if each.verb == "watch" and each.person != "demo"]
+    return sorted({each.person.lower(): each.slug for each in reversed(films)}.values())
+
+
 def gather_group(home: Home, names: Sequence[str]) -> list[Stored]:
-    """The named profiles or, with no names, everyone's latest for films."""
-    wanted = names or [each.person for each in stored_profiles(home) if each.verb == "watch" and each.person != "demo"]
-    verb = find_stored(home, wanted[-1] if wanted else "").verb if names else "watch"
-    members = list({each.slug: each for each in (find_stored(home, name, verb) for name in wanted)}.values())
+    """A person who has several profiles comes with the one that suits the last name's."""
+    verb = find_stored(home, names[-1]).verb
+    members = list({each.slug: each for each in (find_stored(home, name, verb) for name in names)}.values())
     if len(members) < 2:
         raise InputError("A group takes two profiles or more. Add one with `palate run FILE --profile NAME`.")
     if len({member.verb for member in members}) > 1:

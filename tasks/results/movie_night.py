@@ -6,12 +6,16 @@ from collections.abc import Sequence
 from palate.reports.movie_night import movie_night_page
 from palate.schemas.home import Home
 from palate.tasks.findings import Findings, TrackedRun
-from palate.tasks.results.group import gather_group, rank_for_group, shortlist
+from palate.tasks.results.generated import generated_group
+from palate.tasks.results.group import film_watchers, gather_group, rank_for_group, shortlist
 from palate.tasks.results.wishes import Wishes, split_commas
 
 
 def plan_movie_night(home: Home, profiles: Sequence[str], wishes: Wishes, *, beyond: bool) -> Findings:
-    group = rank_for_group(gather_group(home, split_commas(profiles)), beyond=beyond)
+    """For the named profiles, else for everyone, else for a generated group."""
+    generated = not split_commas(profiles) and len(film_watchers(home)) < 2
+    members = generated_group() if generated else gather_group(home, split_commas(profiles) or film_watchers(home))
+    group = rank_for_group(members, beyond=beyond)
     picks = wishes.narrow(group.picks)
     best = picks.head(1).select("p_all_good", "p_any_bad").to_dicts()
     run = TrackedRun(
@@ -21,7 +25,7 @@ def plan_movie_night(home: Home, profiles: Sequence[str], wishes: Wishes, *, bey
         "movie-night",
         hashlib.sha256(picks.select("id", "p_all_good").write_csv().encode()).hexdigest()[:16],
         {"members": group.names, "titles": len(picks), "best": picks["title"].head(10).to_list()},
-        movie_night_page(group.names, picks),
+        movie_night_page(group.names, picks, generated=generated),
         [run],
         {"picks.csv": picks},
         {"Movie night": shortlist(picks.head(10))},

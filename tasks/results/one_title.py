@@ -1,7 +1,6 @@
 """One title's odds."""
 
 import re
-from pathlib import Path
 
 import polars as pl
 
@@ -38,7 +37,7 @@ def title_odds(home: Home, stored: Stored, text: str, catalog: str) -> pl.DataFr
 def _catalog_in_use(home: Home, stored: Stored) -> str:
     fitted = read_ledger(home).profiles.get(stored.slug)
     named = (fitted.options.get("catalog") if fitted else "") or read_settings(home).log_of(stored.person).catalog
-    return str(home.root / Path(named).expanduser()) if named else ""
+    return str(home.resolve(named)) if named else ""
 
 
 def _among(known: pl.DataFrame, text: str) -> pl.DataFrame:

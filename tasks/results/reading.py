@@ -36,14 +36,10 @@ class Stored:
             return read_model(Path(folder, "model")).odds(titles)
 
 
-def results_folder(home: Home) -> Path:
-    return home.data / "results"
-
-
 def stored_profiles(home: Home) -> list[Stored]:
     """The most recently fitted first."""
     found = []
-    for path in sorted(results_folder(home).glob("*.zip"), key=lambda path: -path.stat().st_mtime):
+    for path in sorted(home.results.glob("*.zip"), key=lambda path: -path.stat().st_mtime):
         archive = zipfile.ZipFile(path)
         found.append(Stored(path.stem, archive=archive, **json.loads(archive.read("about.json"))))
     return found
@@ -65,7 +61,7 @@ def find_stored(home: Home, name: str = "", verb: str = "") -> Stored:
 
 def community_picks(home: Home, person: str) -> pl.DataFrame | None:
     """A member's picks from the latest community that has them."""
-    for path in sorted(results_folder(home).glob("community/*.parquet"), key=lambda path: -path.stat().st_mtime):
+    for path in sorted(home.community_results.glob("*.parquet"), key=lambda path: -path.stat().st_mtime):
         own = pl.scan_parquet(path, glob=False).filter(pl.col("person").str.to_lowercase() == person.lower()).collect()
         if len(own):
             return own.drop("person")

@@ -12,7 +12,6 @@ import polars as pl
 from palate.schemas.home import Home
 from palate.schemas.log import Log
 from palate.tasks.files import replace_file
-from palate.tasks.results.reading import results_folder
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Results:
 
 
 def store_results(home: Home, slug: str, results: Results) -> None:
-    log, folder = results.log, results_folder(home)
+    log, folder = results.log, home.results
     about = {"person": log.profile.person, "source": log.profile.source, "verb": log.medium.verb}
     standings = (("seen", log.ratings), ("seen", log.watched), ("listed", log.watchlist), ("unseen", log.unseen))
     titles = [part.with_columns(_standing=pl.lit(standing)) for standing, part in standings if len(part)]

@@ -14,16 +14,17 @@ import psutil
 from palate.tasks.serving.addresses import read_secret
 from palate.tasks.serving.children import listen
 
+PROGRAM = (sys.executable, "-P", "-c", "from palate.cli.app import main; main()")
 PATIENCE = 400  # seconds, for a busy machine
 # The libraries keep quiet by themselves under these, and the product must not depend on that.
 INHERITED = ("PREFECT", "MLFLOW", "DO_NOT_TRACK", "PYTEST", "CI", "GITHUB_ACTIONS")
 
 
-def start(home, *arguments):
+def start(home, *arguments, program=PROGRAM):
     env = {name: value for name, value in os.environ.items() if not name.startswith(INHERITED)}
     paths = [str(Path(__file__).with_name("offline")), *filter(None, [env.get("PYTHONPATH")])]
     env |= {"PALATE_HOME": str(home.root), "PYTHONPATH": os.pathsep.join(paths), "HOSTS_NOTED_IN": str(_notes(home))}
-    command = [sys.executable, "-P", "-c", "from palate.cli.app import main; main()", *map(str, arguments)]
+    command = [*program, *map(str, arguments)]
     return psutil.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
@@ -69,12 +70,12 @@ class Up:
 
 
 @contextmanager
-def serving(home, settings=""):
+def serving(home, settings="", program=PROGRAM):
     with listen(0) as first, listen(0) as second:
         ports = first.getsockname()[1], second.getsockname()[1]
     home.settings_file.write_text(f"{settings}\n[servers]\nprefect_port = {ports[0]}\nmlflow_port = {ports[1]}\n")
     prefect, mlflow = (f"http://127.0.0.1:{port}" for port in ports)
-    process, greeting = start(home, "up"), ""
+    process, greeting = start(home, "up", program=program), ""
     try:
         while "Palate is up" not in greeting:
             greeting += (line := process.stdout.readline())

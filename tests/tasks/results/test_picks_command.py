@@ -10,6 +10,8 @@ import pytest
 
 from palate.schemas.home import Home
 from palate.tasks.logs.generated import generated_tables
+from palate.tasks.results.movie_night import plan_movie_night
+from palate.tasks.results.wishes import Wishes
 from support.pages import open_report
 from support.tastes import stored
 
@@ -125,6 +127,13 @@ def test_movie_night_is_a_flow_with_a_report(ask, home, request):
     assert pl.read_csv(delivery.folder / "picks.csv")["id"].to_list() == [row["id"] for row in expected]
     page = open_report(request.getfixturevalue("browser"), delivery.folder / "report.html")
     assert "Risk for ann" in page.inner_text("main")
+
+
+def test_movie_night_in_an_empty_home_shows_a_generated_group(home):
+    findings = plan_movie_night(home, [""], Wishes(), beyond=False)
+    assert "generated" in findings.page.notes[0]
+    assert findings.summary["titles"] > 0
+    assert not home.results.exists()
 
 
 def test_predict_gives_a_listed_title_the_odds_of_its_pick(ask, palate):
