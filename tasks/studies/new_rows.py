@@ -19,7 +19,10 @@ class NewRows:
     written: pl.DataFrame  # the same cells, as the file has them
 
     def beside(self, results: pl.DataFrame) -> pl.DataFrame:
-        return side_by_side(self.written, results)
+        """The cells are as written, except that numbers such as `1,5` get the results' decimal point."""
+        numbers = self.table.rows.select(pl.selectors.numeric())
+        foreign = [column for column in numbers if self.written[column.name].str.contains(r"[^-\d.]").any()]
+        return side_by_side(self.written.with_columns(foreign), results)
 
 
 def read_new_rows(file: str, study: StudyTable, needed: Sequence[str] = ()) -> NewRows:

@@ -93,10 +93,8 @@ def _posterior_findings(study: Study, candidates: list[Candidate[Posterior]], ne
             name, study.table.data_hash, summary | {"chosen": None, "failed": shown.fault}, page, runs, files
         )
     table, predictions = tables[chosen.name], predict_rows(posterior, new) if new else None
-    summary = (
-        columns_by_term(table, "estimate", "sd", "median", "low", "high") | summary
+    summary = columns_by_term(table, "estimate", "sd", "median", "low", "high") | summary
     summary["dropped"] = posterior.dropped
-    )
     page = posterior_page(study.table, posterior, study.options.priors, comparison, chosen.name, predictions)
     files |= {"coefficients.csv": table} | _file(predictions)
     return Findings(name, study.table.data_hash, summary, page, runs, files, {chosen.name: table.drop("q25", "q75")})
