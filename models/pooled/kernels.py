@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg.blas import saxpy
 
 from palate.models.arrays import Floats, Ints
 
@@ -121,8 +122,8 @@ def term_variances(terms: Sequence[Term], traits: Traits) -> Floats:
 
 def covariance(terms: Sequence[Term], strengths: Floats, left: Traits, right: Traits) -> Floats:
     total = np.zeros((row_count(left), row_count(right)), np.float32)
-    for strength, part in zip(strengths.astype(np.float32), term_covariances(terms, left, right), strict=True):
-        total += strength * part
+    for strength, part in zip(strengths, term_covariances(terms, left, right), strict=True):
+        saxpy(part.ravel(), total.ravel(), a=strength)  # in place, in one pass
     return total
 
 

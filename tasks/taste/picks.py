@@ -17,7 +17,7 @@ def with_odds(titles: pl.DataFrame, probabilities: Floats, scale: Scale) -> pl.D
         **dict(zip(scale.probability_columns, probabilities.T, strict=True)),
         "expected": probabilities @ np.array(scale.values),
     }
-    own = [name for name in ("rating", "level") if name in titles.columns]
+    own: list[str] = [name for name in ("rating", "level") if name in titles.columns]
     own += ["reasons"] if titles.schema.get("reasons") == pl.List else []
     table = titles.with_columns(**odds).select("id", "title", "year", *odds, *DESCRIPTION, *own)
     return table.sort("p_good", "expected", "crowd_rating", "id", descending=[True, True, True, False], nulls_last=True)

@@ -13,10 +13,11 @@ from palate.models.pooled.fit import PooledFit, PooledWeights, Rows, fit_pooled
 from palate.models.pooled.kernels import Groups, Slopes, Term, rows_of
 from palate.models.pooled.posterior import Posterior
 from palate.schemas.scale import Scale
+from palate.tasks.taste.encoding import AHEAD
 from palate.tasks.taste.facts import MAIN_NUMBERS, OWN, FactReader
 from palate.tasks.taste.forecaster import Fitted, points_per_logit
 from palate.tasks.taste.saving import from_plain
-from palate.tasks.taste.terms import AGREEMENT, list_terms, traits_of
+from palate.tasks.taste.terms import AGREEMENT, list_terms, time_traits, traits_of
 
 # The topic under which a term's effect is told, by its first trait. Any other is about similar titles.
 _TOPICS = {
@@ -28,8 +29,9 @@ _TOPICS = {
     "years": "lately",
 }
 # The effect of a director of whom nothing is known is 0, not the opposite of the average known one.
-_UNCENTRED = ("director", "series", "words", "lately")
-LEVEL_OVER_TIME = ("years", "weeks")
+_UNCENTRED = ("director", "series", "words")
+# These are the same for every pick, and so a reason for none.
+_OF_THE_DAY = ("years", "weeks", "day", "day × crowd", "bulk day")
 SAMPLE_ROWS = 300
 # People change how they use the scale, so the newest rating counts this many times as much as the oldest.
 RECENCY = 5.0
@@ -71,10 +73,11 @@ class PooledForecaster:
         return logits * float(points_per_logit(output.thresholds, scale, start, np.array([-2.0, 2.0])).mean())
 
     def sample(self, count: int) -> Rows:
-        """Rated rows from all over the log."""
+        """Rated rows from all over the log, as if they were rated today."""
         rated = self.rated
         rows = np.random.default_rng(0).permutation(len(rated.homes))[:count]
-        return Rows(rows_of(rated.traits, rows), rated.homes[rows], rated.prior_mean[rows], rated.modifiers[rows])
+        traits = {**rows_of(rated.traits, rows), **time_traits(np.full(len(rows), 1 + AHEAD))}
+        return Rows(traits, rated.homes[rows], rated.prior_mean[rows], rated.modifiers[rows])
 
     @cached_property
     def _usual_logits(self) -> dict[str, float]:
@@ -137,6 +140,6 @@ def _rows(reader: FactReader, titles: pl.DataFrame, *, rated: bool = False) -> R
 
 def _topic(term: Term) -> str:
     first = term.traits[0]
-    if term.name in LEVEL_OVER_TIME:  # the same for every title, so no reason for any
+    if term.name in _OF_THE_DAY:
         return "level"
     return first.removesuffix(" (curve)") if first.startswith(OWN) else _TOPICS.get(first, "similar")

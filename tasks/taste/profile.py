@@ -10,7 +10,7 @@ from palate.models.pooled.kernels import Groups, rows_of
 from palate.schemas.log import Log
 from palate.tasks.taste.pooled import PooledForecaster
 from palate.tasks.taste.terms import time_traits
-from palate.tasks.taste.titles import franchise
+from palate.tasks.taste.titles import franchise, without_subtitle
 
 GROUPS = ("director", "genre", "series", "type", "country")
 # Every title has one of these, so each is set against the person's average one.
@@ -68,6 +68,6 @@ def _intervals(estimate: Floats, sd: Floats) -> pl.DataFrame:
 
 def _series_names(keys: pl.Series, log: Log) -> pl.Series:
     """A franchise goes by the shortest of its titles."""
-    named = log.ratings.select(key=franchise(), name=pl.coalesce("series", "title"))
+    named = log.ratings.select(key=franchise(), name=pl.coalesce("series", without_subtitle(pl.col("title"))))
     shortest = named.sort(pl.col("name").str.len_chars(), "name").unique("key", keep="first")
     return keys.replace(*shortest)

@@ -34,7 +34,9 @@ def _effects(explanation: Explanation, references: dict[str, str], log: Log) -> 
     clear = explanation.coefficients.filter(
         pl.col("p") < CLEAR, ~pl.col("term").str.starts_with("genre["), link="logit"
     )
-    clear = clear.join(on_good, on="term").filter(pl.col("change").abs() >= 1).sort("p", "term").head(MOST_TERMS)
+    clear = clear.join(on_good, on="term").filter(pl.col("change").abs() >= 1).sort("p", "term")
+    # One sentence for a factor: that of its clearest level.
+    clear = clear.filter(pl.col("term").str.split("[").list.first().is_first_distinct()).head(MOST_TERMS)
     return [
         f"{subject} {'raises' if change > 0 else 'lowers'} your chance of liking it "
         f"by about {abs(change):.0f} percentage point{'s' * (round(abs(change)) > 1)}."

@@ -7,9 +7,13 @@ _SEQUEL = r"\W+((part|vol|volume|chapter|episode)\W*(\d+|[ivx]+|one|two|three)|\
 _SMALL_WORDS = "the of and in to an on for with at from is it my you me by no part vol episode la le de el il der die"
 
 
+def without_subtitle(title: pl.Expr) -> pl.Expr:
+    return title.str.replace(r"(.)(:|\(| - | – | and the ).*", "$1")
+
+
 def franchise() -> pl.Expr:
     """The series where the source names one. Otherwise `Alien`, `Alien 3` and `Alien: Covenant` are all `alien`."""
-    stem = _NAME.str.replace(r"(.)(:|\(| - | – | and the ).*", "$1").str.strip_chars().str.replace(_SEQUEL, "")
+    stem = without_subtitle(_NAME).str.strip_chars().str.replace(_SEQUEL, "")
     return pl.coalesce(pl.col("series").str.to_lowercase(), stem).str.replace(r"^(the|an?) ", "")
 
 
