@@ -4,22 +4,25 @@ import atexit
 import gc
 import logging
 import os
-import pkgutil
 import sys
 from collections.abc import Callable
 from functools import wraps
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, NoReturn
 
 import typer
 
-from palate.cli import commands
 from palate.models.errors import ModelError
 from palate.schemas.errors import InputError
 from palate.tasks.failures import ServiceError, is_out_of_space
 from palate.tasks.prefect_environment import flow_expected
 
+COMMANDS = {
+    "What to watch or read": ("demo", "run", "picks", "predict", "catalog", "community"),
+    "Keeping it fresh": ("up", "refresh", "status", "rollback"),
+    "Studies of any table": ("ordinal", "linear", "average", "shrink", "race", "join"),
+}
 FILE_ARGUMENTS = ("file", "predict")
 
 
@@ -42,8 +45,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in pkgutil.iter_modules(commands.__path__):
-    app.command()(_checking_files(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name)))
+for group, names in COMMANDS.items():
+    for name in names:
+        app.command(rich_help_panel=group)(_checking_files(resolve_name(f"palate.cli.commands.{name}:{name}")))
 
 
 def main(arguments: list[str] | None = None) -> None:
