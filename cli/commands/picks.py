@@ -20,6 +20,7 @@ def picks(
     avoid: Annotated[bool, Option("--avoid", help="The likeliest letdowns instead.")] = False,
     beyond: Annotated[bool, Option("--beyond", help="Well-known titles that are not on the watchlist.")] = False,
     company: Annotated[list[str] | None, Option("--with", metavar="PROFILE...", help="Who watches with you.")] = None,
+    community: Annotated[bool, Option("--community", help="The picks that `palate community` made.")] = False,
     profile: Whose = "",
     as_json: AsJson = False,
     letterboxd: Annotated[Path | None, Option(metavar="FILE", help="Also write a CSV for Letterboxd's import.")] = None,
@@ -36,7 +37,7 @@ def picks(
             home, [profile, *split_commas(company + (more_company or []))], wishes, avoid=avoid, beyond=beyond
         )
     else:
-        answer = own_picks(home, profile, wishes, avoid=avoid, beyond=beyond)
+        answer = own_picks(home, profile, wishes, avoid=avoid, beyond=beyond, community=community)
     if letterboxd:
         from palate.tasks.publishing import prepare_folder, write_csv
         from palate.tasks.sources.letterboxd import letterboxd_import

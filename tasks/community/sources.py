@@ -72,7 +72,7 @@ def _profiles(home: Home, settings: Settings) -> RatingSource:
     if len({scale.labels for scale in scales}) == 1:
         labels = pl.col("rating").replace_strict(scales[0].values, scales[0].labels, default=None)
         return RatingSource("profiles", [_as_table("profiles", rows.with_columns(labels))], scale=scales[0])
-    rows = pl.concat(log.with_columns(_out_of_ten(scale)) for log, scale in zip(logs, scales, strict=True))
+    rows = pl.concat(log.with_columns(rating=_out_of_ten(scale)) for log, scale in zip(logs, scales, strict=True))
     note = "The profiles use different scales, so all ratings are counted out of ten: four stars are an 8."
     return RatingSource("profiles", [_as_table("profiles", rows)], scale=TEN_POINTS, notes=(note,))
 

@@ -19,17 +19,19 @@ class Answer:
     shown: pl.DataFrame  # the same rows, with the few columns that a terminal has room for
 
 
-def own_picks(home: Home, person: str, wishes: Wishes, *, avoid: bool, beyond: bool) -> Answer:
+def own_picks(home: Home, person: str, wishes: Wishes, *, avoid: bool, beyond: bool, community: bool) -> Answer:
+    """Someone whose own profile has nothing to rank gets their community's picks, if there is one."""
+    member = person or DEFAULT_PERSON
     try:
+        if community:
+            raise InputError(f"No community has picks for '{member}'. Run `palate community` first.")
         stored = find_stored(home, person)
-    except InputError:
-        member = person or DEFAULT_PERSON
-        if (picks := community_picks(home, member)) is None:
-            raise
-        heading = f"For {member}, from the community"
-    else:
         picks = _listed_or_beyond(stored, beyond)
         heading = f"{'Probably skip' if avoid else f'{stored.verb.capitalize()} soon'} ({stored.slug})"
+    except InputError:
+        if (shared := community_picks(home, member)) is None:
+            raise
+        picks, heading = shared, f"For {member}, from the community"
     picks = wishes.narrow(picks.sort("p_bad", descending=True, maintain_order=True) if avoid else picks)
     why = {"why": pl.col("reasons").list.first()} if "reasons" in picks.columns else {}
     return Answer(heading, picks, picks.select("title", "year", "p_good", "p_bad", **why))

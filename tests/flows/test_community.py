@@ -105,8 +105,14 @@ def test_profiles_from_several_services_form_one_community(palate, home, shared)
     summary, picks = summary_of(home.output / "community-profiles"), stored_picks(home, "profiles")
     assert (summary["people"], len(summary["scale"])) == (3, 10)
     assert summary["rows"]["read"] == sum(len(log.ratings) for log in logs.values())
+    with transaction(home) as database:
+        counted = fetch(database, "SELECT avg(rating) AS mean FROM community_ratings WHERE person = 'Lou'").item()
+    assert counted == pytest.approx(2 * logs["Lou"].ratings["rating"].mean(), abs=0.02)
+    assert summary["rows"]["set_aside"] < 20  # a few books are there in two editions
     assert summary["items"] < summary["rows"]["used"] - 20  # films that both rated are one item
     assert picks.filter(person="Lou").join(logs["Lou"].ratings, on=["title", "year"]).is_empty()
+    shown = json.loads(palate("picks", "--community", "--profile", "lou", "--json").out)
+    assert [row["id"] for row in shown] == picks.filter(person="Lou")["id"].head(10).to_list()
     assert set(picks["person"]) == {"Bea", "Lou"}  # nobody else has read a book, and a reader is offered no film
 
 
