@@ -44,7 +44,7 @@ class Predictors:
 
 def split_formula(formula: str, columns: Sequence[str], reserved: Sequence[str] = ()) -> tuple[Predictors, Predictors]:
     """The outcome and the predictors of `y ~ x`. A dot stands for all other columns that are not `reserved`."""
-    left, right = sides_of(formula)
+    left, right = sides_of(_with_backticks(formula, columns))
     outcome = parse_predictors(left, columns)
     if len(outcome.variables) != 1:
         raise ModelError(f"The formula '{formula}' needs one outcome before the '~'. Put arithmetic inside I().")
@@ -68,6 +68,7 @@ def sides_of(formula: str) -> tuple[str, str]:
 def parse_predictors(text: str, columns: Sequence[str], dot: Sequence[str] | None = None) -> Predictors:
     if len(text) > MAX_LENGTH:
         raise ModelError(f"A formula may have {MAX_LENGTH:,} characters. Write '.' for all other columns.")
+    text = _with_backticks(text, columns)
     try:
         skeleton, stand_ins = _skeleton(text, columns if dot is None else dot)
         for expression in stand_ins.values():
@@ -75,7 +76,7 @@ def parse_predictors(text: str, columns: Sequence[str], dot: Sequence[str] | Non
         terms = _expand(skeleton, stand_ins)
     except (FormulaicError, RecursionError) as error:
         cause = "it is too long or too deeply nested" if isinstance(error, RecursionError) else str(error)
-        if loose := [name for name in columns if not name.isidentifier() and name in re.sub(QUOTED, "", text)]:
+        if loose := [name for name in columns if not name.isidentifier() and name in re.sub("`.*?`", "", text)]:
             cause = f"put the column's name between backticks, as in `{max(loose, key=len)}`"
         elif cause.startswith("Missing operator"):
             cause = "a '+' is missing between two terms"
@@ -84,6 +85,16 @@ def parse_predictors(text: str, columns: Sequence[str], dot: Sequence[str] | Non
     variables = {each.name: each for each in stand_ins.values() if each.name in named}
     used = dict.fromkeys(column for each in variables.values() for column in each.columns)
     return Predictors(text.strip(), tuple(used), terms, variables)
+
+
+def _with_backticks(text: str, columns: Sequence[str]) -> str:
+    """A name such as `How old are you?` can be nothing but that column, and shells make backticks hard to type."""
+    loose = [name for name in columns if re.search(r"\w +[\w(]|\?", name) and "`" not in name and name in text]
+    if not loose:
+        return text
+    names = "|".join(map(re.escape, sorted(loose, key=len, reverse=True)))
+    name_or_quoted = rf"(?<![\w.])({names})(?![\w.])|{QUOTED}"
+    return re.sub(name_or_quoted, lambda found: f"`{found[1]}`" if found[1] else found[0], text)
 
 
 def _skeleton(text: str, dot: Sequence[str]) -> tuple[str, dict[str, Expression]]:

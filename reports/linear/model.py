@@ -31,8 +31,8 @@ def answer_section(study: LinearStudy) -> Section:
     terms = {term.name: term for term in study.fit.regression.terms.each}
     sentences = [_sentence(study, terms[name]) for name in clear.head(MOST_SENTENCES)]
     if not sentences:
-        return Section("In short", [Facts(figures), None if study.fit.perfect else "No term has a clear effect."])
-    return Section("In short", [Facts(figures), "With the other terms held equal:", Bullets(sentences), ASSOCIATION])
+        return Section("In short", [None if study.fit.perfect else "No term has a clear effect.", Facts(figures)])
+    return Section("In short", ["With the other terms held equal:", Bullets(sentences), ASSOCIATION, Facts(figures)])
 
 
 def model_section(study: LinearStudy) -> Section:

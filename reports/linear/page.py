@@ -35,8 +35,8 @@ def linear_page(study: LinearStudy, predictions: Predictions | None) -> Page:
 def _lead(study: LinearStudy) -> str:
     fit, (procedure, *_, mean) = study.fit, study.validation.errors["rmse"]
     share = f"{max(fit.scores['r2'], 0):.0%} of the variation{'' if fit.regression.intercept else ' about zero'}"
-    chosen = f"Of {counted(len(fit.regression.terms), 'term')}, {fit.strategy} keeps {len(fit.terms):,}. "
+    chosen = f", with {len(fit.terms):,} of {counted(len(fit.regression.terms), 'term')}," if fit.strategy else ""
     return (
-        f"{chosen if fit.strategy else ''}The model accounts for {share}. On rows that it has not seen it is "
+        f"The model{chosen} accounts for {share}. On rows that it has not seen it is "
         f"typically off by {format_cell(procedure)}, against {format_cell(mean)} for guessing the mean."
     )

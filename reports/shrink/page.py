@@ -47,7 +47,7 @@ def shrink_page(results: ShrinkResults) -> Page:
 def _ranking(results: ShrinkResults) -> Section:
     top, scale = results.listed.bottom_k(100, by="rank").sort("rank"), results.scale
     caption = (
-        f"The fair mean is the posterior mean on the scale from {scale.labels[0]} to {scale.labels[-1]}. "
+        f"Fair means allow for few ratings, on the scale from {scale.labels[0]} to {scale.labels[-1]}. "
         f"Good is {scale.labels[scale.lowest_good]} or better. ranking.csv has every item."
     )
     rest = Details(f"Down to number {len(top)}", [_items(top[SHOWN:])]) if len(top) > SHOWN else None
@@ -70,10 +70,11 @@ def _movement(results: ShrinkResults) -> Section:
 
 def _prior(results: ShrinkResults) -> Section:
     ranking, alpha = results.ranking, results.ranking.prior.alpha
+    enough = f" with more than {counted(results.min_count, 'rating')}" if results.min_count else ""
     figures = {
         "starter ratings": f"{alpha.sum():,.1f}",
         "their mean": f"{results.prior_mean:.2f}",
-        f"items with more than {counted(results.min_count, 'rating')} to learn from": f"{ranking.learned_from.sum():,}",
+        f"items{enough} to learn from": f"{ranking.learned_from.sum():,}",
     }
     starters = pl.DataFrame({"Level": results.scale.labels, "Starter ratings": alpha, "Share": alpha / alpha.sum()})
     blocks: list[Block] = [

@@ -13,9 +13,11 @@ from palate.schemas.home import Home
 from palate.schemas.study import StudyTable
 from palate.tasks.logs.snapshots import store_raw_table
 from palate.tasks.sources.tables import RawTable, read_table
-from palate.tasks.sources.values import infer_types, plain_name, tidy_text
+from palate.tasks.sources.values import infer_types, one_spelling, plain_name, tidy_text
 from palate.tasks.store import scratch_database, transaction
 from palate.tasks.studies.naming import is_name
+
+MOST_SPELLINGS, RARE = 50, 0.1
 
 
 def load_study(home: Home, file: str, where: str, generate: Callable[[], pl.DataFrame]) -> StudyTable:
@@ -48,7 +50,10 @@ def typed_table(raw: RawTable) -> StudyTable:
         raise InputError(f"{raw.name} has a header but no rows. Export it again.")
     typed = zip(raw.cells, infer_types(raw.cells), strict=True)
     rows = pl.DataFrame(
-        [(tidy_text(text) if _is_label(text, read) else read).alias(text.name.strip()) for text, read in typed]
+        [
+            (tidy_text(text) if _is_label(text, read) else _as_answers(read)).alias(text.name.strip())
+            for text, read in typed
+        ]
     )
     nothing = pl.DataFrame(schema={"line": raw.lines.dtype, "reason": pl.String})
     return StudyTable(raw.name, raw.file_hash[:16], rows, raw.lines, len(rows), nothing)
@@ -59,6 +64,19 @@ def _is_label(text: pl.Series, typed: pl.Series) -> bool:
     if typed.dtype == pl.String:
         return is_name(text.name)
     return bool(text.str.contains(r"^0\d{2,}$").any())
+
+
+def _as_answers(column: pl.Series) -> pl.Series:
+    """Among a few answers in words, capitals don't matter and a rare dash is a gap. Codes such as `Aa` stay apart."""
+    if column.dtype != pl.String or column.head(1000).n_unique() > MOST_SPELLINGS:
+        return column
+    answers = column.drop_nulls().unique()
+    dashes = answers.filter(answers.str.contains(r"^[-–—]+$")).implode()
+    words = answers.filter(~answers.is_in(dashes))
+    if not words.str.contains(r"(?i)\p{L}{3}|^no$").all() or words.str.contains(r"^(\p{Lu}\p{Ll}){2,}$").any():
+        return column
+    is_dash = column.is_in(dashes).fill_null(False)
+    return one_spelling(column.set(is_dash, None) if is_dash.sum() < RARE * len(column) else column)
 
 
 def _meets(table: StudyTable, condition: str) -> pl.Series:
@@ -72,4 +90,7 @@ def _meets(table: StudyTable, condition: str) -> pl.Series:
             )
     except duckdb.Error as error:
         cause = " ".join(str(error).splitlines()[:2])
-        raise InputError(f'--where "{condition}" can\'t be applied to {table.name}. {cause}') from None
+        raise InputError(
+            f'--where "{condition}" can\'t be applied to {table.name}. {cause.rstrip(".")}. '
+            """Text goes in single quotes, and a column's name with spaces in double ones: "home town" = 'Leeds'."""
+        ) from None

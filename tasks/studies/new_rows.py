@@ -12,6 +12,8 @@ from palate.tasks.sources.values import MISSING, tidy_text
 from palate.tasks.studies.loading import typed_table
 from palate.tasks.studies.naming import is_name, side_by_side
 
+_GAPS = (*MISSING, "-", "–", "—")
+
 
 @dataclass(frozen=True)
 class NewRows:
@@ -48,4 +50,4 @@ def _spelled_like(known: pl.Series, written: pl.Series) -> pl.Series:
     plain = levels.str.to_lowercase()
     if plain.is_unique().all():
         text = text.str.to_lowercase().replace_strict(plain, levels, default=text)
-    return text if is_name(known.name) else text.replace([gap for gap in MISSING if gap not in levels], None)
+    return text if is_name(known.name) else text.replace([gap for gap in _GAPS if gap not in levels], None)

@@ -109,7 +109,7 @@ def test_a_stray_word_among_numbers_is_named():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("run time", "`run time`"),
+        ('"run time"', "`run time`"),
         ("x g", r"'\+' is missing"),
         ("runtime", "Did you mean `run time`"),
         ("x^2", r"I\(x\^2\)"),

@@ -1,8 +1,12 @@
 """Finds the rows that every formula can use, and poses each formula on them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from palate.models.formulas.factors import Factor
+import polars as pl
+
+from palate.models.formulas.factors import Factor, as_text
 from palate.models.ordinal.analysis.outcome import places_on_scale
 from palate.models.ordinal.analysis.problem import Problem, pose
 from palate.schemas.errors import InputError, listing
@@ -10,6 +14,8 @@ from palate.schemas.scale import Scale
 from palate.schemas.study import StudyTable
 from palate.tasks.studies.blaming import blaming
 from palate.tasks.studies.ordinal.options import OrdinalOptions
+
+COMMON = 0.05
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,20 @@ def pose_study(table: StudyTable, options: OrdinalOptions) -> Study:
         labels = Scale.parse(options.levels).labels if options.levels else None
         values = parsed[0].outcome_values(table.rows)
         if labels and not (isinstance(values, Factor) and values.levels):
-            off_scale = places_on_scale(values, labels).is_null()
-            table = table.without(off_scale, f"{parsed[0].outcome.text} is not on the scale {options.levels}")
+            table = _on_the_scale(table, next(iter(outcomes)), values, labels, options.levels)
         return Study(table, options, [pose(each, table.rows, labels) for each in options.specifications])
+
+
+def _on_the_scale(table: StudyTable, outcome: str, values: Any, labels: Sequence[str], scale: str) -> StudyTable:
+    """Other answers are set aside, unless a common word has no level while a level has no rows: that is a slip."""
+    places = places_on_scale(values, labels)
+    strays = as_text(values).filter(places.is_null()).drop_nulls().alias("answer").value_counts()
+    words = strays.filter(pl.col("count") > COMMON * len(places), pl.col("answer").str.contains(r"\p{L}"))
+    seen = set(places.unique())
+    unused = [label for place, label in enumerate(labels) if place not in seen]
+    if len(words) and (seen == {None} or any(map(str.isalpha, "".join(unused)))):
+        raise InputError(
+            f"In {table.name}, '{outcome}' is often {listing(words['answer'].sort())}, which --levels lacks, and never "
+            f"{listing(unused)}. Spell the levels as the file does, or leave those rows out with --where."
+        )
+    return table.without(places.is_null(), f"{outcome} is not on the scale {scale}")
