@@ -41,13 +41,13 @@ def learn_strengths(
     cuts = np.concatenate([[-30], ndtri(counts.cumsum()[:-1] / counts.sum()), [30]])
     lower, upper = cuts[levels] - prior_mean, cuts[levels + 1] - prior_mean
     observed, blur = _stand_ins(lower, upper, np.zeros(len(levels)), np.ones(len(levels)))
-    parts = [_stacked(terms, rows_of(traits, rows)) for rows in blocks]
     typical, precision = _prior(terms)
     logs = typical.copy()
     for _ in range(ROUNDS):
         gradient, information = -precision @ (logs - typical), precision.copy()
-        for rows, part in zip(blocks, parts, strict=True):
-            block = _examine(part, np.exp(logs), observed[rows], blur[rows])
+        for rows in blocks:
+            # Built again in each round: keeping them all would take more memory than the rest of the fit.
+            block = _examine(_stacked(terms, rows_of(traits, rows)), np.exp(logs), observed[rows], blur[rows])
             gradient += block.gradient
             information += block.information
             observed[rows], blur[rows] = _stand_ins(lower[rows], upper[rows], block.mean, block.variance)
