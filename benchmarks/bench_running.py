@@ -52,7 +52,7 @@ def rows() -> Iterator[Row]:
         run_process(refresh, ours)
         yield _pair("refresh, nothing new", refresh, ours, empty, theirs, "≥ 0.77")
         light = [sys.executable, "-c", "import duckdb, polars"]
-        for command in ("status", "--help"):
+        for command in ("picks", "status", "--help"):
             yield _pair(command, [*PALATE, command], ours, light, {}, "≥ 0.5", peer="import duckdb, polars")
 
         with _up(home) as (servers, api):

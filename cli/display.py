@@ -37,4 +37,6 @@ def show_odds(pick: Mapping[str, Any]) -> None:
 def show_delivery(delivery: "Delivery") -> None:
     for title in list(delivery.highlights)[:1]:
         show_table(title, delivery.highlights[title])
+    for note in delivery.notes:
+        print(f"\n{plain_cell('note', note)}")
     print(f"\nReport: {delivery.folder / 'report.html'}")

@@ -4,6 +4,7 @@ from palate.schemas.log import Log
 from palate.schemas.settings import Settings
 from palate.schemas.taste import Taste
 from palate.tasks.orchestration import step
+from palate.tasks.scale_out import open_workers
 from palate.tasks.taste.candidates import list_candidates
 from palate.tasks.taste.evaluation import Evaluation, evaluate, evaluate_stack
 from palate.tasks.taste.learning import conclude
@@ -18,6 +19,8 @@ def check_fittable(log: Log, settings: Settings) -> None:
 
 def fit_taste(log: Log, settings: Settings, champion: str | None = None) -> tuple[Taste, list[Evaluation]]:
     plan, field = split(log, settings.model), list_candidates(log, settings.model)
-    evaluations = [step(f"Evaluate {each.name}", evaluate)(each, log, plan) for each in field.singles]
+    candidates = {f"Evaluate {each.name}": each for each in field.singles}
+    with open_workers(settings.scale_out) as workers:
+        evaluations = list(workers.map_steps(evaluate, candidates, log, plan))
     evaluations.append(step("Evaluate the stack", evaluate_stack)(field.stack, evaluations, log))
     return step("Explain and pick", conclude)(log, field, evaluations, champion), evaluations

@@ -13,3 +13,6 @@ os.environ.update(
     MLFLOW_MODEL_CATALOG_URI="",
     MLFLOW_SKIP_PIP_REQUIREMENTS_CHECK="true",
 )
+# NumPy and SciPy each bring a pool of threads. Used in turns, the pools spin against each other and make a fit four
+# times slower. One thread also gives the same digits on any number of cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

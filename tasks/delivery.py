@@ -20,4 +20,4 @@ def deliver(home: Home, findings: Findings, out: str = "") -> Delivery:
     step("Write the report", publish)(findings, folder)
     links["Open the report"] = (folder / "report.html").as_uri() if out else addresses.report(findings.name)
     show_in_prefect(findings.name, links, findings.highlights)
-    return Delivery(folder, findings.summary, findings.highlights, run_ids)
+    return Delivery(folder, findings.summary, findings.highlights, findings.page.notes, run_ids)

@@ -44,4 +44,5 @@ class Delivery:
     folder: Path
     summary: Mapping[str, Any]
     highlights: Mapping[str, pl.DataFrame]
+    notes: Sequence[str] = ()  # what the reader must know
     run_ids: Mapping[str, str] = field(default_factory=dict)  # in MLflow, by run name

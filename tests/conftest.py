@@ -13,7 +13,6 @@ from hypothesis import settings
 # Importing a flow prepares Prefect's folder in the home, which must not be the checkout.
 os.environ["PALATE_HOME"] = tempfile.mkdtemp(prefix="palate-tests-")
 os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-os.environ.setdefault("PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW", "ignore")
 
 from palate.cli.app import main
 from palate.schemas.home import Home

@@ -1,6 +1,6 @@
 """What became of a log's rows and columns."""
 
-from palate.reports.page import Details, Note, Section, Table
+from palate.reports.page import Details, Section, Table
 from palate.reports.sections import row_accounts
 from palate.schemas.log import Log
 
@@ -17,7 +17,6 @@ def audit_section(log: Log) -> Section:
         "Your data",
         [
             f"From {', '.join(audit.files)}.",
-            *map(Note, audit.notes),
             *row_accounts(counts, audit.set_aside),
             Details(f"Watchlist rows left out ({len(left_out):,})", [Table(left_out)]) if len(left_out) else None,
             Details(f"Not matched in the catalog ({len(unmatched):,})", [Table(unmatched)]) if len(unmatched) else None,

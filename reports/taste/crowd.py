@@ -32,8 +32,8 @@ def crowd_sections(taste: Taste) -> list[Section]:
         Crowd="crowd_rating",
         You=pl.col("level").replace_strict(dict(enumerate(log.scale.labels))),
     )
-    blocks = [_scatter(taste, rated, quarrels), Table(table, "Where you disagree most.", {"Crowd": ".1f"})]
-    return [Section("You and the crowd", blocks)]
+    disagreements = Table(table, "Where you disagree most.", {"Crowd": ".1f"})
+    return [Section("You and the crowd", [_scatter(taste, rated, quarrels), disagreements])]
 
 
 def _scatter(taste: Taste, rated: pl.DataFrame, quarrels: pl.DataFrame) -> Chart:

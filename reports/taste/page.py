@@ -27,4 +27,4 @@ def taste_page(taste: Taste, history: Sequence[Section]) -> Page:
         best = taste.picks.row(0, named=True)
         lead += f" Start with {best['title']}: the chance that you will like it is {chance(best['p_good'])}."
     label = ["This log is generated: its titles and ratings are made up."] if log.generated else []
-    return Page(f"What to {log.medium.verb} next", lead, sections, [*label, *taste.notes])
+    return Page(f"What to {log.medium.verb} next", lead, sections, [*label, *taste.notes, *log.audit.notes])

@@ -10,6 +10,7 @@ from palate.tasks.logs.columns import find_columns
 from palate.tasks.logs.exports import Export
 from palate.tasks.logs.extras import EXTRAS, typed_extras
 from palate.tasks.logs.identity import typed_entries
+from palate.tasks.logs.shows import with_shows
 from palate.tasks.sources.known import recognise
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.sources.values import plain_name, uses_decimal_comma
@@ -26,7 +27,7 @@ def read_entries(export: Export, settings: LogSettings) -> tuple[pl.DataFrame, l
         rows = typed_extras(rows, decimal_comma=uses_decimal_comma(export.logs[0].cells))
     else:
         rows = rows.drop(EXTRAS)
-    return typed_entries(rows), [note for file in files for note in file.notes]
+    return typed_entries(with_shows(rows)), [note for file in files for note in file.notes]
 
 
 def _as_list(table: RawTable, export: Export, settings: LogSettings) -> RawTable:

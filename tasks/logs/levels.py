@@ -37,6 +37,8 @@ def usual_scale(ratings: pl.Series, file: str) -> Scale:
     """The shortest common scale that holds all but a few slips."""
     written = ratings.drop_nulls()
     numbers = by_distinct(written, lambda distinct: _numbers(distinct, r"\d+")).drop_nulls()
+    if set(numbers.unique()) == {0, 1}:  # thumbs down and up
+        return Scale.steps(0, 1)
     stated = written.unique().str.extract(r"/\s*(\d{1,3})$").drop_nulls().unique().cast(pl.Int32, strict=False)
     fitting = [top for top, slips in _USUAL_TOPS.items() if (numbers > top).sum() <= slips * len(numbers)]
     tops = [top for top in stated if top in _USUAL_TOPS] if len(stated) == 1 else fitting

@@ -18,7 +18,7 @@ class Source:
     fields: Mapping[str, tuple[str, ...]]  # the plain column names that may hold each field, the best first
     # Turns the source's habits into the common fields, all still text. It may set `seen` for rows that are
     # not wishes though they have no rating, and `secondary` for ratings that yield to any other.
-    adapt: Callable[[pl.DataFrame], pl.DataFrame]
+    adapt: Callable[[pl.DataFrame], pl.DataFrame] = lambda fields: fields
     highest_crowd_rating: float = 100
     firm_ids: bool = True  # whether the same id always means the same title, and another id another
 

@@ -26,7 +26,7 @@ def taste_findings(taste: Taste, evaluations: Sequence[Evaluation], history: Seq
         "rows": rows,
         "candidates": taste.comparison.to_dicts(),
         "chosen": taste.chosen,
-        "notes": list(taste.notes),
+        "notes": [*taste.notes, *audit.notes],
     }
     top = (taste.picks if len(taste.picks) else taste.held_out).head(10)
     highlights = {

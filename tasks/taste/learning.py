@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from threadpoolctl import threadpool_limits
+
 from palate.schemas.log import Log
 from palate.schemas.settings.modelling import ModelSettings
 from palate.schemas.taste import Explanation, Taste
@@ -25,7 +27,8 @@ MOST_DISCOVERIES = 300
 def learn_taste(log: Log, settings: ModelSettings, champion: str | None = None) -> tuple[Taste, list[Evaluation]]:
     """What `flows.fitting.fit_taste` does, without Prefect: for notebooks and benchmarks."""
     plan, field = split(log, settings), list_candidates(log, settings)
-    evaluations = [evaluate(each, log, plan) for each in field.singles]
+    with threadpool_limits(1, "blas"):  # A notebook has loaded NumPy before `tasks` could ask for that.
+        evaluations = [evaluate(each, log, plan) for each in field.singles]
     evaluations.append(evaluate_stack(field.stack, evaluations, log))
     return conclude(log, field, evaluations, champion), evaluations
 

@@ -10,6 +10,7 @@ import polars as pl
 import psutil
 import pytest
 from distributed import Client
+from polars.testing import assert_frame_equal
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.runtime import flow_run
@@ -17,6 +18,7 @@ from prefect.runtime import flow_run
 from palate.schemas.errors import InputError
 from palate.schemas.settings.scale_out import ScaleOutSettings
 from palate.tasks.community.generated import GeneratedCommunity
+from palate.tasks.logs.generated import write_generated
 from palate.tasks.orchestration import light_flow
 from palate.tasks.scale_out import open_workers
 
@@ -86,6 +88,16 @@ def test_a_cluster_that_loses_a_worker_gives_the_result_of_one_process(palate, h
     assert together.equals(alone)
     assert together["person"].n_unique() == 2100
     assert not [*cluster.folder.rglob("*.duckdb"), *cluster.folder.rglob("mlflow.db")]
+
+
+def test_the_main_job_gives_the_same_picks_on_a_worker(palate, home, tmp_path):
+    ratings, watchlist = write_generated(tmp_path, 120, 20)
+    for person, settings in (("alone", ""), ("helped", "[scale_out]\nworkers = 1\n")):
+        home.settings_file.write_text(settings)
+        done = palate("run", ratings, "--watchlist", watchlist, "--profile", person)
+        assert (done.code, "Start workers" in done.err) == (0, bool(settings))
+    alone, helped = (pl.read_csv(home.output / f"{person}-imdb" / "picks.csv") for person in ("alone", "helped"))
+    assert_frame_equal(alone, helped)
 
 
 def scale_out(address):

@@ -1,11 +1,11 @@
 """Fitted tastes without Prefect or MLflow, for tests of what comes after the fit."""
 
-from palate.flows import fitting
 from palate.schemas.settings import Settings
 from palate.tasks.logs.exports import read_export
 from palate.tasks.logs.validation import validate_export
 from palate.tasks.results.storing import store_results
 from palate.tasks.taste.findings import taste_results
+from palate.tasks.taste.learning import learn_taste
 
 
 def fitted(folder, ratings, watchlist=None, person="me", catalog=""):
@@ -15,7 +15,7 @@ def fitted(folder, ratings, watchlist=None, person="me", catalog=""):
     if watchlist is not None:
         watchlist.write_csv(paths[1])
     export = read_export([str(paths[0])], "" if watchlist is None else str(paths[1]))
-    return fitting.fit_taste(validate_export(export, person, Settings(), catalog), Settings())
+    return learn_taste(validate_export(export, person, Settings(), catalog), Settings().model)
 
 
 def stored(home, *arguments, **options):

@@ -74,7 +74,10 @@ def test_an_episode_belongs_to_its_show_though_either_has_a_colon(file):
     }
     rows = [imdb_row(number, 7, Title=title, Title_Type="tvEpisode") for number, title in enumerate(shows)]
     rows += [imdb_row(8, 7, Title="Office", Title_Type="TV Series"), imdb_row(9, 7, Title="Mission: Impossible")]
-    assert load(file(as_csv(IMDB, rows))).ratings["series"].to_list() == [*shows.values(), "Office", None]
+    listed = as_csv(IMDB, [imdb_row(20, "", Title="Trek: Voyager: Endgame", Title_Type="tvEpisode")])
+    log = load(file(as_csv(IMDB, rows)), watchlist=file(listed, "watchlist.csv"))
+    assert log.ratings["series"].to_list() == [*shows.values(), "Office", None]
+    assert log.watchlist["series"].to_list() == ["Trek: Voyager"]
 
 
 def test_another_column_settles_the_order_of_dates(file):
