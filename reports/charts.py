@@ -8,6 +8,12 @@ import polars as pl
 from palate.reports.page import Chart
 
 INK, GOOD, BAD, ACCENT, MUTED = "#23262b", "#1b7f6b", "#c4492f", "#3b5b92", "#9aa0a6"
+# Cut short on a phone, the levels of `a long question[T.level]` would all look alike.
+_ON_TWO_LINES = (
+    "containerSize()[0] < 600 && length(datum.label) > 24 && indexof(datum.label, '[T.') > 0"
+    " ? split(replace(datum.label, '[T.', '\\n[T.'), '\\n') : datum.label"
+)
+TERM_AXIS: dict[str, Any] = {"labelExpr": _ON_TWO_LINES, "labelLineHeight": 11}
 _STYLE = {
     "font": "system-ui, sans-serif",
     "background": "transparent",
@@ -68,7 +74,7 @@ def calibration_chart(bins: pl.DataFrame, event: str) -> Chart:
 def interval_chart(table: pl.DataFrame, axis: str, caption: str, *, by: str = "", reference: float | None = 0) -> Chart:
     """A dot and a line for each row of a table with term, estimate, low and high; coloured by the column `by`."""
     columns = ["term", "estimate", "low", "high", *([by] if by else [])]
-    base = alt.Chart(table.select(columns)).encode(y=alt.Y("term:N", sort=None, title=None))
+    base = alt.Chart(table.select(columns)).encode(y=alt.Y("term:N", sort=None, title=None, axis=TERM_AXIS))
     if by:
         base = base.encode(color=f"{by}:N", yOffset=f"{by}:N")
     layers = [
@@ -79,4 +85,4 @@ def interval_chart(table: pl.DataFrame, axis: str, caption: str, *, by: str = ""
     ]
     if reference is not None:
         layers.insert(0, level_line(reference, "x"))
-    return chart(alt.layer(*layers), caption, height=max(60, (16 if by else 24) * len(table)))
+    return chart(alt.layer(*layers), caption, height=max(60, (16 if by else 26) * len(table)))

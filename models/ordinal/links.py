@@ -22,15 +22,9 @@ class Link:
     fill: Callable[[Floats, Floats, Floats, Floats], None]  # from z, the arrays that `curves` describes
 
     def density(self, z: Floats) -> Floats:
-        return self._curves(z)[1]
-
-    def log_density_slope(self, z: Floats) -> Floats:
-        return self._curves(z)[2]
-
-    def _curves(self, z: Floats) -> list[Floats]:
         filled = [np.empty(np.size(z)) for _ in range(3)]
         self.fill(np.require(z, float, ("C", "W")).ravel(), *filled)
-        return [each.reshape(np.shape(z)) for each in filled]
+        return filled[1].reshape(np.shape(z))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return link_named, (self.name,)

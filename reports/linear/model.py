@@ -11,7 +11,7 @@ from palate.reports.formatting import format_cell
 from palate.reports.linear.study import LinearStudy
 from palate.reports.page import Block, Bullets, Details, Facts, Note, Section, Table
 from palate.reports.regression.charts import effects_chart
-from palate.reports.sections import ASSOCIATION, estimates_table
+from palate.reports.sections import ASSOCIATION, estimates_table, in_prose
 from palate.schemas.errors import listing
 
 MOST_SENTENCES = 5
@@ -58,21 +58,22 @@ def model_section(study: LinearStudy) -> Section:
 
 def _sentence(study: LinearStudy, term: Term) -> str:
     regression = study.fit.regression
-    outcome, names = regression.outcome, [regression.design.names[column] for column in term.columns]
+    outcome, subject = in_prose(regression.outcome), in_prose(term.name)
+    names = [regression.design.names[column] for column in term.columns]
     own = study.estimates.filter(pl.col("term").is_in(names))
     if len(term.factors) > 1 or any(
         term.factors < other.factors for other in regression.terms.each if other.name in study.fit.terms
     ):
-        return f"{term.name} matters, as part of an interaction."
+        return f"{subject} matters, as part of an interaction."
     if coding := regression.design.codings.get(term.name):
         estimates = dict(own.select("term", "estimate").iter_rows())
         contrasts = coding.contrasts(len(names) < len(coding.levels))[1]
         effects = np.array([estimates.get(name, 0) for name in names]) @ contrasts
         high, low = coding.levels[effects.argmax()], coding.levels[effects.argmin()]
         gap = format_cell(float(np.ptp(effects)))
-        return f"Where {term.name} is {high}, {outcome} is {gap} higher than where it is {low}."
+        return f"Where {subject} is {high}, {outcome} is {gap} higher than where it is {low}."
     if len(names) > 1:
-        return f"{term.name} matters, along a curve."
+        return f"{subject} matters, along a curve."
     cause, step = _natural_step(term.name, regression.x[:, term.columns[0]])
     change, low, high = (step * value for value in own.select("estimate", "low", "high").row(0))
     size, least, most = map(format_cell, (abs(change), *sorted([abs(low), abs(high)])))
@@ -84,6 +85,6 @@ def _natural_step(term: str, values: Floats) -> tuple[str, float]:
     if logged := re.fullmatch(r"log\(`?([^(),`+*/^-]+)`?\)", term):
         return f"With twice the {logged[1]}", float(np.log(2))
     if np.isin(values, (0, 1)).all():
-        return f"Where {term} is 1 and not 0", 1.0
+        return f"Where {in_prose(term)} is 1 and not 0", 1.0
     step = 10.0 ** np.floor(np.log10(2 * values.std()))
-    return f"For every {step:,.12g} more in {term}", step
+    return f"For every {step:,.12g} more in {in_prose(term)}", step

@@ -9,7 +9,7 @@ from palate.reports.linear.study import LinearStudy
 from palate.reports.page import Page
 from palate.reports.regression.cautions import cautions
 from palate.reports.regression.predictions import Predictions, predictions_section
-from palate.reports.sections import study_page
+from palate.reports.sections import in_prose, study_page
 
 _INTERVALS = {"prediction": ("expected", "prediction"), "confidence": ("expected", "confidence")}
 _EXPLANATION = "The confidence interval is for the mean of many such rows, the prediction interval for a single one."
@@ -29,7 +29,9 @@ def linear_page(study: LinearStudy, predictions: Predictions | None) -> Page:
     notes = cautions(fit.regression, study.correlations, fit.redundant)
     if fit.perfect:
         notes.append(f"The terms determine {outcome} exactly, so standard errors and tests mean nothing.")
-    return study_page(f"What goes with {outcome}", _lead(study), study.table, [*filter(None, sections)], notes)
+    return study_page(
+        f"What goes with {in_prose(outcome)}", _lead(study), study.table, [*filter(None, sections)], notes
+    )
 
 
 def _lead(study: LinearStudy) -> str:

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from palate.models.arrays import Floats
-from palate.reports.charts import ACCENT, BAD, MUTED, chart, level_line, sample
+from palate.reports.charts import ACCENT, BAD, MUTED, TERM_AXIS, chart, level_line, sample
 from palate.reports.page import Chart
 from palate.reports.plots import MOST_POINTS
+from palate.reports.sections import in_prose
 
 MOST_LEVELS, MOST_TRACE_DRAWS, TREND_BINS = 11, 250, 12
-_BANDS = alt.Axis(grid=True, tickBand="extent", gridColor="#d8d5cc", labelLimit=130)
+_BANDS = alt.Axis(grid=True, tickBand="extent", gridColor="#d8d5cc", **TERM_AXIS)
 _LOW_TO_HIGH = ["#b2351c", "#e39b3a", "#7d8590", "#3fa3b5", "#24427c"]
 
 
@@ -25,19 +26,22 @@ def _by_level(levels: Sequence[str]) -> alt.Color:
     return alt.Color("level:N", scale={"domain": list(levels), "range": colours}, legend={"columns": columns})
 
 
-def _common_levels(table: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
-    """More levels than can be told apart are cut to those with the largest figures."""
+def _common_levels(table: pl.DataFrame) -> tuple[pl.DataFrame, list[str], str]:
+    """More levels than can be told apart are cut to those with the largest figures. The text says so."""
     sizes = table.group_by("level", maintain_order=True).agg(size=pl.col("estimate").abs().max())
     levels = sizes.filter(pl.col("size").rank("ordinal", descending=True) <= MOST_LEVELS)["level"].to_list()
-    return table.filter(pl.col("level").is_in(levels)), levels
+    which = "each level" if len(levels) == len(sizes) else f"{len(levels)} of the {len(sizes)} levels"
+    return table.filter(pl.col("level").is_in(levels)), levels, which
 
 
 def curve_chart(curve: pl.DataFrame, column: str, outcome: str) -> Chart:
-    curve, levels = _common_levels(curve)
+    curve, levels, which = _common_levels(curve)
     categorical = curve["value"].dtype == pl.String or curve["value"].n_unique() <= 2
     base = alt.Chart(curve).encode(color=_by_level(levels))
     tooltip = ["value:N", "level:N", alt.Tooltip("estimate:Q", format=".1%")]
-    caption = f"The chance of each level of {outcome} if every row had this {column}, with 95% intervals."
+    caption = (
+        f"The chance of {which} of {in_prose(outcome)} if every row had this {in_prose(column)}, with 95% intervals."
+    )
     if categorical:
         base = base.encode(
             y=alt.Y("value:N", sort=None, title=None, axis=_BANDS), yOffset=alt.YOffset("level:N", sort=levels)
@@ -53,7 +57,7 @@ def curve_chart(curve: pl.DataFrame, column: str, outcome: str) -> Chart:
 
 
 def effects_chart(effects: pl.DataFrame, outcome: str) -> Chart:
-    effects, levels = _common_levels(effects)
+    effects, levels, which = _common_levels(effects)
     base = alt.Chart(effects.select("term", "level", "estimate", "low", "high")).encode(
         y=alt.Y("term:N", sort=None, title=None, axis=_BANDS),
         yOffset=alt.YOffset("level:N", sort=levels),
@@ -63,7 +67,7 @@ def effects_chart(effects: pl.DataFrame, outcome: str) -> Chart:
     tooltip = ["term:N", "level:N", alt.Tooltip("estimate:Q", format="+.2%")]
     zero = level_line(0, "x")
     lines, dots = base.mark_rule(strokeWidth=2).encode(x=change, x2="high:Q"), base.mark_circle(size=50, opacity=1)
-    caption = f"Average marginal effects on each level of {outcome}: per unit, or against the reference level."
+    caption = f"Average marginal effects on {which} of {in_prose(outcome)}: per unit, or against the reference level."
     return chart(zero + lines + dots.encode(x="estimate:Q", tooltip=tooltip), caption, height=11 * len(effects) + 20)
 
 

@@ -10,10 +10,10 @@ from palate.models.ordinal.analysis.model import OrdinalModel
 from palate.models.ordinal.analysis.validation import FOLDS
 from palate.reports.charts import interval_chart
 from palate.reports.formatting import format_cell
-from palate.reports.ordinal.charts import curve_chart, effects_chart, residual_charts
+from palate.reports.ordinal.charts import MOST_LEVELS, curve_chart, effects_chart, residual_charts
 from palate.reports.ordinal.shared import MOST_CHARTED, comparison_sections, failures, prediction_sections
 from palate.reports.page import Block, Bullets, Details, Facts, Page, Section
-from palate.reports.sections import ASSOCIATION, estimates_table, study_page
+from palate.reports.sections import ASSOCIATION, estimates_table, in_prose, study_page
 from palate.schemas.study import StudyTable
 
 MOST_SENTENCES, MOST_EFFECTS, MOST_CATEGORIES = 6, 8, 15
@@ -58,8 +58,9 @@ def likelihood_page(
         Section("Checks", _check_blocks(explained)),
         *prediction_sections(predictions, outcome.labels, model.problem.variables),
     ]
-    lead = sentences[0] if sentences else f"No predictor in the model clearly moves {outcome.name} up or down."
-    return study_page(f"What goes with {outcome.name}", lead, table, sections, [*failures(comparison), *model.notes])
+    subject = in_prose(outcome.name)
+    lead = sentences[0] if sentences else f"No predictor in the model clearly moves {subject} up or down."
+    return study_page(f"What goes with {subject}", lead, table, sections, [*failures(comparison), *model.notes])
 
 
 def _sentences(explained: Explained) -> list[str]:
@@ -71,8 +72,9 @@ def _sentences(explained: Explained) -> list[str]:
             start, end = format_cell(float(start)), format_cell(float(end))
         least, size, most = pl.Series([row["low"], row["estimate"], row["high"]]).abs().round_sig_figs(2).sort()
         sentences.append(
-            f"Where {row['term']} is {end} rather than {start}, {outcome.name} is {size:g}{unit} "
-            f"{'higher' if row['estimate'] > 0 else 'lower'} on average (95% interval {least:g} to {most:g})."
+            f"Where {in_prose(row['term'])} is {end} rather than {start}, {in_prose(outcome.name)} is "
+            f"{size:g}{unit} {'higher' if row['estimate'] > 0 else 'lower'} on average "
+            f"(95% interval {least:g} to {most:g})."
         )
     return sentences
 
@@ -98,9 +100,19 @@ def _model_blocks(explained: Explained, sentences: list[str]) -> list[Block]:
         interval_chart(effects, axis, f"Coefficients with 95% intervals ({model.interval_kind}).")
         if len(effects)
         else None,
-        estimates_table(table.drop("part"), "A positive coefficient goes with higher levels."),
+        *_estimate_tables(table),
         _group_details(model) if model.problem.group else None,
     ]
+
+
+def _estimate_tables(table: pl.DataFrame) -> list[Block]:
+    """Many thresholds are folded away, so that they don't bury the effects."""
+    caption, is_threshold = "A positive coefficient goes with higher levels.", table["part"] == "threshold"
+    table = table.drop("part")
+    if is_threshold.sum() < MOST_LEVELS or is_threshold.all():
+        return [estimates_table(table, caption)]
+    thresholds = Details("The thresholds", [estimates_table(table.filter(is_threshold))])
+    return [estimates_table(table.filter(~is_threshold), caption), thresholds]
 
 
 def _group_details(model: OrdinalModel) -> Details:

@@ -16,7 +16,7 @@ from palate.reports.ordinal.shared import (
     prediction_sections,
 )
 from palate.reports.page import Block, Details, Facts, Page, Section, Table
-from palate.reports.sections import ASSOCIATION, study_page
+from palate.reports.sections import ASSOCIATION, in_prose, study_page
 from palate.schemas.study import StudyTable
 
 MOST_PLOTTED = 8
@@ -54,7 +54,7 @@ def posterior_page(
     ]
     dropped = [f"Dropped, as other terms determine them: {', '.join(posterior.dropped)}."] if posterior.dropped else []
     return study_page(
-        f"What goes with {outcome.name}", _lead(posterior), table, sections, [*failures(comparison), *dropped]
+        f"What goes with {in_prose(outcome.name)}", _lead(posterior), table, sections, [*failures(comparison), *dropped]
     )
 
 
@@ -63,7 +63,7 @@ def failed_page(table: StudyTable, posterior: Posterior, fault: str) -> Page:
 
 
 def _lead(posterior: Posterior) -> str:
-    outcome = posterior.problem.outcome.name
+    outcome = in_prose(posterior.problem.outcome.name)
     effects = posterior.table()[posterior.objective.location].filter(pl.col("low") * pl.col("high") > 0)
     effects = effects.sort(-(pl.col("estimate") / pl.col("sd")).abs()).head(MOST_PLOTTED)
     sides = {"Higher": effects.filter(pl.col("low") > 0)["term"], "Lower": effects.filter(pl.col("high") < 0)["term"]}

@@ -1,7 +1,7 @@
 """Likelihood-ratio tests: of each term, of proportional odds and of equal scale."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from palate.models.ordinal.fit import Solution
 from palate.models.ordinal.objective import Objective
 from palate.models.ordinal.sample import Roles, lay_out
 
-MOST_FREED = 300
+MOST_FREED, BANDS = 300, 5
 _SCHEMA = {"term": pl.String, "test": pl.String, "df": pl.Int64, "statistic": pl.Float64, "p": pl.Float64}
 _RATIO = "likelihood ratio"
 Test = tuple[str, int | None, float | None, float | None]
@@ -42,17 +42,9 @@ class Tests:
         return pl.DataFrame(rows, _SCHEMA, orient="row")
 
     def of_proportional_odds(self) -> pl.DataFrame:
-        """Gives each term its own effect on every threshold. Where that can't be fitted, a score test stands in."""
-        nominal, location, scale = self.columns()
-        rows: list[tuple[Any, ...]] = []
-        for term, own in self._terms().items() if len(self.solution.fit.thresholds) > 1 else ():
-            freed = np.concatenate([nominal, own]), np.setdiff1d(location, own), scale
-            if len(own) * len(self.solution.fit.thresholds) > MOST_FREED:
-                rows.append((term, "too many parameters", None, None, None))
-                continue
-            test = self._refitted(*freed)
-            rows.append((term, *(test if test[1] is not None or self.problem.group else self._scored(*freed))))
-        return pl.DataFrame(rows, _SCHEMA, orient="row")
+        """Gives each term its own effect on every threshold. Where that can't be fitted, another test stands in."""
+        terms = self._terms() if len(self.solution.fit.thresholds) > 1 else {}
+        return pl.DataFrame([(term, *self._of_odds(term)) for term in terms], _SCHEMA, orient="row")
 
     def of_scale(self) -> pl.DataFrame:
         """Gives each term a scale effect."""
@@ -73,6 +65,36 @@ class Tests:
         first, kept = self.problem.roles.nominal, self.columns()[1]
         terms = {term: np.intersect1d(np.add(own, first), kept) for term, own in self.problem.designs[1].terms.items()}
         return {term: own for term, own in terms.items() if len(own)}
+
+    def _of_odds(self, term: str) -> Test:
+        (nominal, location, scale), own = self.columns(), self._terms()[term]
+        freed = np.concatenate([nominal, own]), np.setdiff1d(location, own), scale
+        cuts = len(self.solution.fit.thresholds)
+        affordable = len(own) * cuts <= MOST_FREED
+        test: Test = self._refitted(*freed) if affordable else ("too many parameters", None, None, None)
+        if test[1] is not None:
+            return test
+        if cuts > BANDS and self._banded:  # On many thin levels, a score test would reject nearly always.
+            name, df, statistic, p = self._banded._of_odds(term)
+            return f"{name}, on pooled levels", df, statistic, p
+        return self._scored(*freed) if affordable and cuts <= BANDS and not self.problem.group else test
+
+    @cached_property
+    def _banded(self) -> "Tests | None":
+        """The same model on a few bands of about equal size. Pooling neighbours keeps odds proportional."""
+        outcome = self.problem.outcome
+        counts = np.bincount(outcome.levels, self.problem.weights)
+        bands = (BANDS * (counts.cumsum() - counts / 2) / counts.sum()).astype(int).clip(max=BANDS - 1)
+        problem = replace(
+            self.problem,
+            outcome=replace(outcome, labels=outcome.labels[:BANDS], levels=bands[outcome.levels]),
+            specification=replace(self.problem.specification, thresholds="flexible"),
+        )
+        try:
+            solution = problem.solve(self.solution.fit.link.name)
+        except ModelError:
+            return None
+        return Tests(problem, solution) if len(solution.fit.thresholds) > 1 else None
 
     def _refitted(self, nominal: Ints, location: Ints, scale: Ints) -> Test:
         columns, problem, own = np.concatenate([nominal, location, scale]), self.problem, self.solution

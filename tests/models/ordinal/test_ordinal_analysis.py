@@ -93,6 +93,19 @@ def test_a_score_test_stands_in_where_nominal_effects_cannot_be_fitted(panel):
     assert ordinal_model(BASE, gapped).proportional_odds_tests().row(1)[1] == "score"
 
 
+def test_proportional_odds_on_a_hundred_thin_levels_are_doubted_only_where_they_fail():
+    random = np.random.default_rng(0)
+    even, spreading = random.normal(size=600), random.integers(0, 2, 600)
+    noise = random.logistic(size=600)
+
+    def p_of(term, latent):
+        table = pl.DataFrame({"y": (50 + 10 * latent).round().clip(1, 100), "even": even, "spreading": spreading})
+        return ordinal_model(f"y ~ {term}", table).proportional_odds_tests()["p"].item()
+
+    assert p_of("even", 0.7 * even + noise) > 0.01
+    assert p_of("spreading", (1 + spreading) * noise) < 0.001
+
+
 def test_nested_models_are_tested_and_others_refused(panel, in_r):
     small, large = ordinal_model("y ~ scale(x)", panel), ordinal_model(BASE, panel)
     last = likelihood_ratio_tests(large, small).row(1, named=True)
