@@ -8,12 +8,13 @@ import polars as pl
 from palate.reports.page import Chart
 
 INK, GOOD, BAD, ACCENT, MUTED = "#23262b", "#1b7f6b", "#c4492f", "#3b5b92", "#9aa0a6"
+_ONE_LINE = 24
 # Cut short on a phone, the levels of `a long question[T.level]` would all look alike.
 _ON_TWO_LINES = (
-    "containerSize()[0] < 600 && length(datum.label) > 24 && indexof(datum.label, '[T.') > 0"
+    f"containerSize()[0] < 600 && length(datum.label) > {_ONE_LINE} && indexof(datum.label, '[T.') > 0"
     " ? split(replace(datum.label, '[T.', '\\n[T.'), '\\n') : datum.label"
 )
-TERM_AXIS: dict[str, Any] = {"labelExpr": _ON_TWO_LINES, "labelLineHeight": 11}
+TERM_AXIS: dict[str, Any] = {"labelExpr": _ON_TWO_LINES, "labelLineHeight": 13}
 _STYLE = {
     "font": "system-ui, sans-serif",
     "background": "transparent",
@@ -85,4 +86,5 @@ def interval_chart(table: pl.DataFrame, axis: str, caption: str, *, by: str = ""
     ]
     if reference is not None:
         layers.insert(0, level_line(reference, "x"))
-    return chart(alt.layer(*layers), caption, height=max(60, (16 if by else 26) * len(table)))
+    may_wrap = any("[T." in term and len(term) > _ONE_LINE for term in table["term"])
+    return chart(alt.layer(*layers), caption, height=max(60, (16 if by else 36 if may_wrap else 24) * len(table)))
