@@ -55,7 +55,7 @@ def rows() -> Iterator[Row]:
         for command in ("picks", "status", "--help"):
             yield _pair(command, [*PALATE, command], ours, light, {}, "≥ 0.5", peer="import duckdb, polars")
 
-        with _up(home) as (servers, api):
+        with running_up(home) as (servers, api):
             theirs |= {"PREFECT_API_URL": str(api.base_url), "PREFECT_API_AUTH_STRING": read_secret(home)}
             yield _pair("run, 2,500 ratings, with up", run, ours, empty, theirs, "≥ 0.5, < 1 GB")
             yield _pair("refresh, nothing new, with up", refresh, ours, empty, theirs, "≥ 0.77")
@@ -119,7 +119,7 @@ def _serving(command: Sequence[object], env: Mapping[str, str], ready: str) -> I
 
 
 @contextmanager
-def _up(home: Home) -> Iterator[tuple[psutil.Popen, httpx.Client]]:
+def running_up(home: Home) -> Iterator[tuple[psutil.Popen, httpx.Client]]:
     with listen(0) as first, listen(0) as second:
         prefect, mlflow = first.getsockname()[1], second.getsockname()[1]
     home.settings_file.write_text(f"[servers]\nprefect_port = {prefect}\nmlflow_port = {mlflow}\n")
@@ -128,23 +128,21 @@ def _up(home: Home) -> Iterator[tuple[psutil.Popen, httpx.Client]]:
         _serving([*PALATE, "up"], {"PALATE_HOME": str(home.root)}, "Palate is up") as process,
         httpx.Client(base_url=f"http://127.0.0.1:{prefect}/api", auth=(user, password), timeout=60) as api,
     ):
-        _await_end(
-            api, api.post("/flow_runs/filter", json={"flow_runs": {"name": {"any_": ["at start-up"]}}}).json()[0]
-        )
+        await_end(api, api.post("/flow_runs/filter", json={"flow_runs": {"name": {"any_": ["at start-up"]}}}).json()[0])
         yield process, api
 
 
 def _trigger_to_running(api: httpx.Client, name: str, repeats: int = 3) -> float:
     deployment, waits = api.get(f"/deployments/name/{name}").json()["id"], []
     for _ in range(repeats):
-        run = _await_end(api, api.post(f"/deployments/{deployment}/create_flow_run", json={}).raise_for_status().json())
+        run = await_end(api, api.post(f"/deployments/{deployment}/create_flow_run", json={}).raise_for_status().json())
         waits.append(
             (datetime.fromisoformat(run["start_time"]) - datetime.fromisoformat(run["created"])).total_seconds()
         )
     return statistics.mean(waits)
 
 
-def _await_end(api: httpx.Client, run: dict[str, str]) -> dict[str, str]:
+def await_end(api: httpx.Client, run: dict[str, str]) -> dict[str, str]:
     while not run["end_time"]:
         time.sleep(0.5)
         run = api.get(f"/flow_runs/{run['id']}").json()
