@@ -40,7 +40,7 @@ def rows() -> Iterator[Row]:
                 run = api.post(f"/deployments/{deployment}/create_flow_run", json={"parameters": parameters}).json()
                 ended = await_end(api, run)
                 deployed = datetime.fromisoformat(ended["end_time"]) - datetime.fromisoformat(run["created"])
-                note = f"Python {called:.1f} s; deployment {deployed.total_seconds():.1f} s; {command.megabytes:.0f} MB"
+                note = f"Python {called:.1f} s; deployment {deployed.total_seconds():.1f} s"
                 yield Row(f"{name}, {case}", command.seconds, note=note)
 
 

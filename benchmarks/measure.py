@@ -23,7 +23,7 @@ class Row:
 @dataclass(frozen=True)
 class Process:
     seconds: float
-    megabytes: float  # the peak of its largest process
+    megabytes: float  # the peak of its largest process; never less than this process held when it started the child
     output: str
 
 

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from formulaic.transforms import poly as orthogonal_polynomials
-from scipy.interpolate import BSpline
 
 from palate.models.arrays import Floats
 
@@ -69,6 +68,8 @@ def _splines(state: State, x: Floats, inner: int, knots: Any, degree: int) -> An
         if len(places) > MAX_DF or (np.diff([x.min(), *places, x.max()]) <= 0).any():
             raise ValueError(f"a spline needs a column that varies, and at most {MAX_DF} knots, inside its range")
         state["knots"] = np.concatenate([[x.min()] * (degree + 1), places, [x.max()] * (degree + 1)])
+    from scipy.interpolate import BSpline  # Slow to import, and few formulas have a spline.
+
     return BSpline(state["knots"], np.eye(len(state["knots"]) - degree - 1)[:, 1:], degree)
 
 

@@ -1,5 +1,7 @@
 """Works out all that the report says about the chosen model."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import polars as pl
 
 from palate.models.ordinal.analysis.model import OrdinalModel
@@ -21,14 +23,17 @@ def explain(model: OrdinalModel) -> Explained:
     affordable = work * (_RANDOM_INTERCEPT_COST if model.problem.group else 1) <= MOST_TEST_WORK
     affordable &= len(model.problem.names) <= MOST_TESTED_COLUMNS
     tests = {"terms": model.term_tests, "proportional_odds": model.proportional_odds_tests, "scale": model.scale_tests}
-    return Explained(
-        model,
-        model.table(),
-        model.marginal_effects(),
-        typical,
-        {name: curve for name in leading[:CURVES] if len(curve := model.probability_curve(name))},
-        {name: test() for name, test in tests.items()} if affordable else {},
-    )
+    # The tests refit the model for every term, in kernels that leave Python's lock free.
+    with ThreadPoolExecutor() as threads:
+        running = {name: threads.submit(test) for name, test in tests.items() if affordable}
+        return Explained(
+            model,
+            model.table(),
+            model.marginal_effects(),
+            typical,
+            {name: curve for name in leading[:CURVES] if len(curve := model.probability_curve(name))},
+            {name: test.result() for name, test in running.items()},
+        )
 
 
 def nested_tests(candidates: list[Candidate[OrdinalModel]]) -> pl.DataFrame:
