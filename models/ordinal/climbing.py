@@ -1,18 +1,20 @@
 """Finds the maximum of an objective, or says why there is none."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
-from palate.models.arrays import Flags
+from palate.models.arrays import Flags, Floats
 from palate.models.errors import ImpossibleStartError, ModelError, SeparationError
-from palate.models.newton import DensePoint, Maximum, maximise
+from palate.models.newton import DensePoint, Maximum, maximise, with_secants
 from palate.models.ordinal.objective import Objective
 from palate.models.ordinal.starting import flat_start, least_squares_start
 
 # The last step is taken on trust, which leaves an error near its square.
 TOLERANCE = 1e-6
+WIDE = 120  # parameters
 
 
 def climb(objective: Objective, names: Sequence[str]) -> Maximum[DensePoint]:
@@ -32,9 +34,20 @@ def climb(objective: Objective, names: Sequence[str]) -> Maximum[DensePoint]:
 
 def _newton(objective: Objective) -> Maximum[DensePoint]:
     try:
-        return maximise(objective, least_squares_start(objective), TOLERANCE)
+        return maximise(objective, _nearer(objective, least_squares_start(objective)), TOLERANCE)
     except ImpossibleStartError:  # A far outlier can be impossible under the better start.
         return maximise(objective, flat_start(objective), TOLERANCE)
+
+
+def _nearer(objective: Objective, start: Floats) -> Floats:
+    """A wide model gets most of the way on one Hessian, which costs as much as several gradients."""
+    if len(start) < WIDE or objective.ridge or objective.basis is not None or not (point := objective(start)):
+        return start
+    with suppress(ModelError):
+        near = maximise(with_secants(objective.slope, point.information), start, 10 * TOLERANCE)
+        if not near.diverging.any():
+            return near.parameters
+    return start
 
 
 def _held_by_penalty_alone(objective: Objective) -> Flags:

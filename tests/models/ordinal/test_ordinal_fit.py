@@ -201,3 +201,16 @@ def test_the_design_and_its_fit_take_at_most_three_times_the_design():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak <= 2 * x.nbytes
+
+
+def test_a_wide_model_reaches_the_maximum_and_still_sees_separation():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(2000, 130))
+    levels = np.digitize(x[:, 0] + random.logistic(size=2000), [-1, 0, 1])
+    # A penalty, however slight, takes plain Newton steps all the way.
+    fit, plain = fit_ordinal(x, levels, 4), fit_ordinal(x, levels, 4, ridge=1e-12)
+    assert fit.parameters == pytest.approx(plain.parameters, abs=1e-8)
+    assert fit.covariance == pytest.approx(plain.covariance, abs=1e-7)
+    x[:, 7] = (levels == 3) & (x[:, 1] > 0)
+    with pytest.raises(SeparationError, match="Separation: x7 "):
+        fit_ordinal(x, levels, 4)
