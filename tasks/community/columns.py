@@ -7,6 +7,7 @@ from typing import Self
 import polars as pl
 
 from palate.schemas.errors import InputError, listing
+from palate.tasks.sources.dates import SERIAL_OF_1970
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.sources.values import by_distinct, parse_dates, plain_name, tidy_text
 
@@ -75,7 +76,10 @@ class Columns:
         """Seconds since 1970, from seconds, finer units or dates. Null where there is no such time."""
         text = self.text(table, "time")
         seconds = text.cast(pl.Float64, strict=False)
-        if seconds.null_count() > text.null_count():
+        # A spreadsheet's day numbers. As seconds, they would all fall in the first days of 1970.
+        if seconds.count() and seconds.is_between(SERIAL_OF_1970, 99_999).all():
+            seconds = ((seconds - SERIAL_OF_1970) * 86_400).round()
+        elif seconds.null_count() > text.null_count():
             text = text.str.strip_chars()
             days = parse_dates(text.str.replace(f"{_CLOCK}.*", ""), date_order, f"{table.name}, column of times")
             hour, minute, second = (text.str.extract(_CLOCK, part).cast(pl.Float64).fill_null(0) for part in (1, 2, 3))

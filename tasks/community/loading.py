@@ -16,7 +16,7 @@ from palate.tasks.community.items import describe_items
 from palate.tasks.community.sources import RatingSource
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.sources.values import by_distinct, tidy_text
-from palate.tasks.studies.loading import _meets, typed_table
+from palate.tasks.studies.loading import meets, typed_table
 
 MOST_RATINGS = 50_000_000
 
@@ -70,5 +70,5 @@ def _compact(block: RawTable, columns: Columns, where: str, date_order: str | No
     return pl.DataFrame([column.cast(pl.Categorical) for column in text]).with_columns(
         time=columns.times(block, date_order),
         line=block.lines,
-        wanted=_meets(typed_table(block), where) if where else True,
+        wanted=meets(typed_table(block), where) if where else True,
     )

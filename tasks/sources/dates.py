@@ -21,7 +21,7 @@ _UNAMBIGUOUS = (
     r"^(?<year>\d{4})(?:-(?<month>\d{2}))?(?<day>)$",
     rf"^{_MONTH}[ -](?<year>\d{{4}})(?<day>)$",
 )
-_SERIAL_OF_1970 = 25_569
+SERIAL_OF_1970 = 25_569
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class DateReadings:
     def of(cls, text: pl.Series) -> Self:
         written = pl.col("text")
         serial = written.str.extract(r"^(\d{5})(?:[.,]\d+)?$").cast(pl.Int32, strict=False)
-        certain = [*(_date(written, each) for each in _UNAMBIGUOUS), (serial - _SERIAL_OF_1970).cast(pl.Date)]
+        certain = [*(_date(written, each) for each in _UNAMBIGUOUS), (serial - SERIAL_OF_1970).cast(pl.Date)]
         bare = text.str.normalize("NFKC").str.strip_chars().str.to_lowercase().to_frame("text")
         readings = bare.with_columns(certain=pl.coalesce(certain)).select(
             day_first=pl.coalesce("certain", _date(written, _EITHER_ORDER)),

@@ -39,7 +39,7 @@ def load_table(home: Home, file: str, where: str = "") -> StudyTable:
     raw = read_table(Path(file).expanduser())
     table = typed_table(raw)
     if where:
-        table = table.without(~_meets(table, where), "left out by --where")
+        table = table.without(~meets(table, where), "left out by --where")
     with transaction(home) as database:
         store_raw_table(database, raw)
     return table
@@ -79,7 +79,7 @@ def _as_answers(column: pl.Series) -> pl.Series:
     return one_spelling(column.set(is_dash, None) if is_dash.sum() < RARE * len(column) else column)
 
 
-def _meets(table: StudyTable, condition: str) -> pl.Series:
+def meets(table: StudyTable, condition: str) -> pl.Series:
     try:
         with scratch_database() as database:
             chosen = duckdb.SQLExpression(condition).cast(duckdb.sqltype("BOOLEAN"))

@@ -116,7 +116,9 @@ def test_the_older_movielens_layout_reads_like_the_newer(load, tmp_path):
     assert load(old).table.lines.min() == 1
 
 
-@pytest.mark.parametrize("written", ["1700000000", "1700000000000", "2023-11-14 22:13:20", "2023-11-14T22:13:20Z"])
+@pytest.mark.parametrize(
+    "written", ["1700000000", "45244.92592593", "1700000000000", "2023-11-14 22:13:20", "2023-11-14T22:13:20Z"]
+)
 def test_rating_times_are_read_in_any_usual_form(load, club, written):
     CLUB.with_columns(Date=pl.lit(written)).write_csv(club)
     assert set(load(club).table.rows["time"]) == {1_700_000_000}
