@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import math
 import operator
 import re
 from collections.abc import Callable
@@ -47,7 +48,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "maximum": np.maximum,
     "pmin": np.minimum,
     "pmax": np.maximum,
-    "log": lambda x, base=np.e: np.log(x) / np.log(base),
+    "log": lambda x, base=math.e: np.log(x) / np.log(base),
     "ifelse": lambda test, yes, no: np.where(test, yes, no),
     "as.numeric": np.positive,
 }
