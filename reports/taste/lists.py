@@ -3,7 +3,7 @@
 import polars as pl
 
 from palate.reports.page import Note, Section, Table
-from palate.reports.taste.ranking import ranking, ranking_assets, riskiest_first
+from palate.reports.taste.ranking import MOST_REASONS, ranking, ranking_assets, riskiest_first
 from palate.schemas.log import BOOKS, Log
 from palate.schemas.taste import Taste
 
@@ -36,6 +36,8 @@ def _watchlist(taste: Taste) -> list[Section]:
     log, picks = taste.log, taste.picks
     soon, skip = both_ends(picks)
     lead = f"Your list, by the chance that you will like each. {_key(log)} {taste.explanation.reasons_method}"
+    if picks["reasons"].list.len().gt(MOST_REASONS).any():
+        lead += f" The {MOST_REASONS} strongest are shown here, and all in picks.csv."
     sections = [
         Section(
             f"{log.medium.verb.capitalize()} soon", [lead, ranking_assets(log), ranking("soon", picks, log, len(soon))]
