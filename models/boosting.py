@@ -1,7 +1,7 @@
 """Gradient boosting of the ordered logit likelihood.
 
 The trees are symmetric: all nodes of a depth ask the same question. That restrains them on a few hundred ratings,
-and makes a depth one matrix product. Three ensembles grow side by side, each without a third of the rows; those
+and makes a depth one pass over the rows. Three ensembles grow side by side, each without a third of the rows; those
 rows say when to stop and calibrate the output, and a forecast is the mean of the three.
 """
 
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from palate.models.arrays import Flags, Floats, Ints
+from palate.models.compiling import kernel
 from palate.models.folds import stratified_folds
 from palate.models.latent import LOGIT, Latent, Output, fit_output
 from palate.models.ordinal.fit import fit_ordinal
@@ -52,7 +53,7 @@ def fit_boosted(x: Floats, levels: Ints, level_count: int, linear: int, seed: in
     random = np.random.default_rng(seed)
     line = fit_ordinal(x[:, :linear], levels, level_count, ridge=1, prior_rows=2)
     columns, limits = _questions(x)
-    answers = np.ascontiguousarray((x[:, columns] > limits).T)
+    answers = np.ascontiguousarray(x[:, columns] > limits)
     folds = stratified_folds(levels, ENSEMBLES, 1, seed)
     held_out = x[:, :linear] @ line.coefficients
     locations, trees = np.tile(held_out, (len(folds), 1)), []
@@ -70,12 +71,10 @@ def fit_boosted(x: Floats, levels: Ints, level_count: int, linear: int, seed: in
         curvature = terms.upper_upper + terms.lower_lower + 2 * terms.upper_lower
         pulls = np.array([-terms.upper - terms.lower, curvature], np.float32).reshape(2, *locations.shape)
         for place, fold in enumerate(folds):
-            rows, asked = (
-                _sample(random, fold.train, ROW_SHARE),
-                _sample(random, np.arange(len(columns)), QUESTION_SHARE),
-            )
-            chosen, leaves = _grow(answers[asked].take(rows, axis=1), pulls[:, place, rows])
-            locations[place] += leaves[_leaf(answers[asked[chosen]].T)]
+            rows = _sample(random, fold.train, ROW_SHARE)
+            asked = _sample(random, np.arange(len(columns)), QUESTION_SHARE)
+            chosen, leaves = _grow(answers.take(rows, axis=0).take(asked, axis=1), *pulls[:, place].take(rows, axis=1))
+            locations[place] += leaves[_leaf(answers.take(asked[chosen], axis=1))]
             trees.append((asked[chosen], leaves / len(folds)))
     trees = trees[: best_round * len(folds)]
     questions = np.array([tree[0] for tree in trees], int).reshape(-1, DEPTH)
@@ -96,17 +95,44 @@ def _sample(random: np.random.Generator, among: Ints, share: float) -> Ints:
     return random.permutation(among)[: min(int(np.ceil(share * len(among))), MOST_ROWS)]
 
 
-def _grow(answers: Flags, pulls: Floats) -> tuple[list[int], Floats]:
-    """From questions × rows, and the rows' slopes and curvatures: one tree's questions and Newton steps."""
-    numbers, leaf, chosen = answers.T.astype(np.float32), np.zeros(answers.shape[1], int), []
-    for depth in range(DEPTH):
-        by_leaf = ((leaf == np.arange(2**depth)[:, None]) * pulls[:, None]).reshape(2 * 2**depth, -1)
-        yes = by_leaf @ numbers
-        sides = np.array([by_leaf.sum(axis=1)[:, None] - yes, yes]).reshape(2, 2, 2**depth, -1)
-        steps = sides[:, 0] / (sides[:, 1] + LEAF_PENALTY)
-        chosen.append(int((steps * sides[:, 0]).sum(axis=(0, 1)).argmax()))
-        leaf += answers[chosen[-1]] * 2**depth
-    return chosen, RATE * steps[..., chosen[-1]].ravel()
+def _grow(answers: Flags, slopes: Floats, curvatures: Floats) -> tuple[Ints, Floats]:
+    """From rows × questions, and the rows' slopes and curvatures: one tree's questions and Newton steps."""
+    # A last question, to which all say yes, gives each leaf's totals. Others fill whole vector registers.
+    numbers = np.ones((len(answers), answers.shape[1] // 32 * 32 + 32), np.float32)
+    numbers[:, : answers.shape[1]] = answers
+    chosen, sums = np.empty(DEPTH, int), np.empty((2, 2**DEPTH, numbers.shape[1]), np.float32)
+    _choose_questions(numbers, answers.shape[1], slopes, curvatures, np.zeros(len(answers), int), sums, chosen)
+    return chosen, RATE * sums[0, :, -1] / (sums[1, :, -1] + LEAF_PENALTY)
+
+
+@kernel
+def _choose_questions(
+    answers: Floats, count: int, slopes: Floats, curvatures: Floats, leaves: Ints, sums: Floats, chosen: Ints
+) -> None:
+    """Leaves in `sums` the slopes and curvatures of each leaf's rows that say yes to each question."""
+    for depth in range(DEPTH + 1):
+        for leaf in range(1 << depth):
+            for question in range(answers.shape[1]):
+                sums[0, leaf, question] = sums[1, leaf, question] = 0
+        for row in range(len(answers)):
+            leaf, slope, curvature = leaves[row], slopes[row], curvatures[row]
+            for question in range(answers.shape[1]):
+                sums[0, leaf, question] += slope * answers[row, question]
+            for question in range(answers.shape[1]):
+                sums[1, leaf, question] += curvature * answers[row, question]
+        if depth == DEPTH:
+            return
+        best = -1.0
+        for question in range(count):
+            gain = 0.0
+            for leaf in range(1 << depth):
+                yes, no = sums[0, leaf, question], sums[0, leaf, -1] - sums[0, leaf, question]
+                gain += yes * yes / (sums[1, leaf, question] + LEAF_PENALTY)
+                gain += no * no / (sums[1, leaf, -1] - sums[1, leaf, question] + LEAF_PENALTY)
+            if gain > best:
+                best, chosen[depth] = gain, question
+        for row in range(len(answers)):
+            leaves[row] += int(answers[row, chosen[depth]]) << depth
 
 
 def _leaf(answers: Flags) -> Ints:

@@ -1,26 +1,17 @@
 """The loops over every rating. All numbers are float32, and factors are rows of means and of variances."""
 
-from collections.abc import Callable
-from typing import TypeVar, cast
-
 import numpy as np
-from numba import njit
 
 from palate.models.arrays import Floats, Ints
+from palate.models.compiling import finite_kernel
 
 # A logistic curve blurred by normal noise of variance v is nearly one that is sqrt(1 + BLUR * v) times as wide.
 BLUR = 0.346
 BLOCK = 256
 PASSES = 4
 
-F = TypeVar("F", bound=Callable[..., object])
 
-
-def kernel(function: F) -> F:
-    return cast(F, njit(cache=True, fastmath=True, nogil=True, error_model="numpy")(function))
-
-
-@kernel
+@finite_kernel
 def pair_moments(
     people: Ints, items: Ints, tastes: Floats, taste_variances: Floats, traits: Floats, trait_variances: Floats
 ) -> tuple[Floats, Floats]:
@@ -37,7 +28,7 @@ def pair_moments(
     return means, variances
 
 
-@kernel
+@finite_kernel
 def likelihood_terms(
     people: Ints, levels: Ints, locations: Floats, threshold_odds: Floats, slopes: Floats, curvatures: Floats
 ) -> None:
@@ -55,7 +46,7 @@ def likelihood_terms(
         curvatures[person] += below * (one - below) + up_to * (one - up_to)
 
 
-@kernel
+@finite_kernel
 def add_expected_counts(
     people: Ints, locations: Floats, variances: Floats, thresholds: Floats, counts: Floats, count_slopes: Floats
 ) -> None:
@@ -70,7 +61,7 @@ def add_expected_counts(
             count_slopes[person, cut] += below * (one - below) * sharpness
 
 
-@kernel
+@finite_kernel
 def regress_factors(
     starts: Ints,
     partners: Ints,

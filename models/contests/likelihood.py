@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from palate.models.arrays import Flags, Floats, Ints
+from palate.models.compiling import allocating_kernel
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")  # type: ignore[untyped-decorator]
+@allocating_kernel
 def conditional_likelihood(
     x: Floats, won: Flags, starts: Ints, category: Ints, weights: Floats, beta: Floats
 ) -> tuple[float, Floats, Floats]:
@@ -63,7 +63,7 @@ def conditional_likelihood(
     return value, gradient, information
 
 
-@njit(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@allocating_kernel
 def _over_subsets(x: Floats, utility: Floats, winners: int) -> tuple[float, Floats, Floats]:
     """Over all sets of winners: the log of their total odds and, by size, the mean and covariance of their summed x.
 

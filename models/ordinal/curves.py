@@ -11,7 +11,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 from scipy.special import erfcx
 
 from palate.models.arrays import Floats
-from palate.models.ordinal.compiling import inlined, kernel
+from palate.models.compiling import inlined, kernel
 
 _LOG_2 = math.log(2)
 _EXPM1_SERIES = tuple(1 / math.factorial(power) for power in range(13, 0, -1))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from palate.models.arrays import Floats, Ints
-from palate.models.ordinal.compiling import kernel
+from palate.models.compiling import kernel
 from palate.models.ordinal.links import Link
 
 # Stands for infinity beyond the outer thresholds, where 0 * inf would give NaN.

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from palate.models.arrays import Floats, Ints
-from palate.models.ordinal.compiling import summing_kernel
+from palate.models.compiling import summing_kernel
 
 FIRST_COLUMN, WIDTH, FIRST_SLOT = range(3)  # of a channel
 LEVEL, START, STOP = range(3)  # of a run

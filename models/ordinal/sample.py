@@ -7,8 +7,8 @@ import numpy as np
 
 from palate.models.arrays import Flags, Floats, Ints
 from palate.models.collinearity import independent_columns
+from palate.models.compiling import kernel
 from palate.models.errors import ModelError
-from palate.models.ordinal.compiling import kernel
 from palate.models.ordinal.products import Pairs, add_products, mirrored
 
 # Levels are padded with weightless rows to whole vectors. Runs fit the first cache, and batches the second.

@@ -7,9 +7,9 @@ import numpy as np
 
 from palate.models.arrays import Floats, Ints
 from palate.models.latent import Latent, Output, fit_output
-from palate.models.pooled.kernels import Term, Traits
 from palate.models.pooled.posterior import Posterior, by_home
 from palate.models.pooled.strengths import Strengths, learn_strengths
+from palate.models.pooled.traits import Term, Traits
 
 # Strengths are learned from at most this many blocks of this many rows. More changes them little.
 BLOCK_ROWS = 500

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg.blas import strmm
-from scipy.linalg.lapack import spotrf, strtri
 
 from palate.models.arrays import Floats, Ints
-from palate.models.pooled.kernels import Term, Traits, covariance, rows_of, term_covariances, term_variances, tiles
+from palate.models.pooled.covariance import Packed, covariance, term_products, variances
 from palate.models.pooled.strengths import Strengths
+from palate.models.pooled.traits import Term, Traits, rows_of
+from palate.models.pooled.triangles import transpose_times, whiten
 
 PANEL_ROWS = 3000
 # Panels shrink in a log of many, so that together they keep about this many numbers.
@@ -37,15 +37,15 @@ class Panel:
     traits: Traits
 
     @cached_property
+    def packed(self) -> Packed:
+        return Packed.of(self.terms, self.traits)
+
+    @cached_property
     def whitener(self) -> Floats:
         """The upper triangular W for which W W' inverts the covariance of the observations."""
-        total = np.zeros((len(self.rows),) * 2, np.float32)
-        for tile in tiles(len(total)):
-            sides = rows_of(self.traits, tile), rows_of(self.traits, slice(tile.stop))
-            total[tile, : tile.stop] = covariance(self.terms, self.strengths.terms, *sides)
-        own = self.strengths.terms @ term_variances(self.terms, self.traits)
-        np.fill_diagonal(total, own + self.strengths.noise + self.strengths.blur[self.rows])
-        return np.asarray(strtri(spotrf(total.T, overwrite_a=True)[0], overwrite_c=True)[0])
+        total = covariance(self.strengths.terms, self.packed)
+        total[np.diag_indices(len(total))] += self.strengths.noise + self.strengths.blur[self.rows]
+        return whiten(total.T)
 
     @cached_property
     def weights(self) -> Floats:
@@ -53,12 +53,8 @@ class Panel:
 
     def explained(self, covariances: Floats) -> Floats:
         """From quantities × this panel's rows, how much of each quantity's variance the ratings remove."""
-        whitened = strmm(1, self.whitener, covariances.T.astype(np.float32, order="F"), trans_a=True, overwrite_b=True)
+        whitened = transpose_times(self.whitener, covariances.T.astype(np.float32, order="F"))
         return np.asarray(np.einsum("ij,ij->j", whitened, whitened))
-
-    def covariance_with(self, traits: Traits, count: int, among: Sequence[int]) -> Floats:
-        terms, strengths = [self.terms[term] for term in among], self.strengths.terms[list(among)]
-        return np.vstack([covariance(terms, strengths, rows_of(traits, tile), self.traits) for tile in tiles(count)])
 
 
 class Posterior:
@@ -81,39 +77,39 @@ class Posterior:
 
     def forecast(self, traits: Traits, homes: Ints) -> tuple[Floats, Floats]:
         """New rows' means and variances. A variance holds the noise and the uncertainty of every effect."""
-        mean, unknown = np.empty(len(homes)), self.strengths.terms @ term_variances(self.terms, traits)
-        for panel, rows in self._asked(homes):
-            shared = panel.covariance_with(rows_of(traits, rows), len(rows), range(len(self.terms)))
+        mean, unknown = np.empty((2, len(homes)))
+        for panel, rows, asked in self._asked(traits, homes):
+            shared = covariance(self.strengths.terms, asked, panel.packed)
             mean[rows] = shared @ panel.weights.astype(float)
-            unknown[rows] -= panel.explained(shared)
+            unknown[rows] = variances(self.strengths.terms, asked) - panel.explained(shared)
         return mean, unknown.clip(0) + self.strengths.noise
 
     def parts(self, traits: Traits, homes: Ints) -> Floats:
         """Terms × new rows: the mean, term by term."""
         parts = np.empty((len(self.terms), len(homes)))
-        for panel, rows in self._asked(homes):
-            for tile in tiles(len(rows)):
-                shared = term_covariances(self.terms, rows_of(traits, rows[tile]), panel.traits)
-                parts[:, rows[tile]] = [part @ panel.weights for part in shared]
+        for panel, rows, asked in self._asked(traits, homes):
+            parts[:, rows] = term_products(panel.weights, asked, panel.packed)[0]
         return parts * self.strengths.terms[:, None]
 
     def contrasts(self, among: Sequence[int], probes: Traits, weights: Floats) -> tuple[Floats, Floats]:
         """The means and standard deviations of `weights` @ (the sum of the terms `among`, at the rows `probes`)."""
-        terms = [self.terms[term] for term in among]
-        shared = covariance(terms, self.strengths.terms[list(among)], probes, probes)
+        terms, strengths = [self.terms[term] for term in among], self.strengths.terms[list(among)]
+        asked = Packed.of(terms, probes)
+        shared = covariance(strengths, asked, asked)
         prior = ((weights @ shared) * weights).sum(axis=1).clip(1e-12)
         # Each panel's evidence is what its posterior adds to the prior.
         precision, pull = 1 / prior, np.zeros(len(weights))
         for panel in self.panels:
-            shared = weights @ panel.covariance_with(probes, weights.shape[1], among)
+            shared = weights @ covariance(strengths, asked, Packed.of(terms, panel.traits))
             variance = np.maximum(prior - panel.explained(shared), 1e-4 * prior)
             precision += 1 / variance - 1 / prior
             pull += shared @ panel.weights / variance
         return pull / precision, precision**-0.5
 
-    def _asked(self, homes: Ints) -> Iterator[tuple[Panel, Ints]]:
+    def _asked(self, traits: Traits, homes: Ints) -> Iterator[tuple[Panel, Ints, Packed]]:
         asked = np.searchsorted(self._last_homes, homes)
         for place, panel in enumerate(self.panels):
             rows = np.flatnonzero(asked == place)
             for start in range(0, len(rows), BATCH_ROWS):
-                yield panel, rows[start : start + BATCH_ROWS]
+                batch = rows[start : start + BATCH_ROWS]
+                yield panel, batch, Packed.of(self.terms, rows_of(traits, batch))

@@ -9,13 +9,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import spotrf, spotri
 from scipy.special import ndtri
 
 from palate.models.arrays import Floats, Ints
 from palate.models.latent import imagined_counts, interval_terms
 from palate.models.ordinal.links import link_named
-from palate.models.pooled.kernels import Term, Traits, rows_of, term_covariances, term_variances
+from palate.models.pooled.covariance import Packed, covariance, term_products
+from palate.models.pooled.traits import Term, Traits, rows_of
+from palate.models.pooled.triangles import times_transpose, whiten
 
 TYPICAL_NOISE = 0.35
 LEAST_NOISE = 0.02
@@ -42,12 +43,11 @@ def learn_strengths(
     lower, upper = cuts[levels] - prior_mean, cuts[levels + 1] - prior_mean
     observed, blur = _stand_ins(lower, upper, np.zeros(len(levels)), np.ones(len(levels)))
     typical, precision = _prior(terms)
-    logs = typical.copy()
+    logs, packed = typical.copy(), [Packed.of(terms, rows_of(traits, rows)) for rows in blocks]
     for _ in range(ROUNDS):
         gradient, information = -precision @ (logs - typical), precision.copy()
-        for rows in blocks:
-            # Built again in each round: keeping them all would take more memory than the rest of the fit.
-            block = _examine(_stacked(terms, rows_of(traits, rows)), np.exp(logs), observed[rows], blur[rows])
+        for rows, own in zip(blocks, packed, strict=True):
+            block = _examine(own, np.exp(logs), observed[rows], blur[rows])
             gradient += block.gradient
             information += block.information
             observed[rows], blur[rows] = _stand_ins(lower[rows], upper[rows], block.mean, block.variance)
@@ -75,16 +75,6 @@ def _stand_ins(lower: Floats, upper: Floats, mean: Floats, variance: Floats) -> 
     return mean - sd * (rows.upper + rows.lower) / curvature, variance * (1 / curvature - 1)
 
 
-def _stacked(terms: Sequence[Term], traits: Traits) -> Floats:
-    """Terms × rows × rows."""
-    variances = term_variances(terms, traits)
-    stack = np.empty((*variances.shape, variances.shape[1]), np.float32)
-    for place, part in enumerate(term_covariances(terms, traits, traits)):
-        stack[place] = part
-        np.fill_diagonal(stack[place], variances[place])
-    return stack
-
-
 @dataclass(frozen=True)
 class _Block:
     gradient: Floats  # of the log marginal likelihood, in the log strengths
@@ -93,16 +83,15 @@ class _Block:
     variance: Floats
 
 
-def _examine(stack: Floats, strengths: Floats, observed: Floats, blur: Floats) -> _Block:
-    count, flat = len(observed), stack.reshape(len(stack), -1)
-    total = (strengths[:-1].astype(np.float32) @ flat).reshape(count, count)
-    total[np.diag_indices(count)] += strengths[-1] + blur
-    half = spotri(spotrf(total.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
+def _examine(rows: Packed, strengths: Floats, observed: Floats, blur: Floats) -> _Block:
+    total = covariance(strengths[:-1], rows)
+    total[np.diag_indices(len(total))] += strengths[-1] + blur
+    half = times_transpose(whiten(total.T))
     precisions, inverse = half.diagonal().astype(float), np.ascontiguousarray(half + half.T)
     np.fill_diagonal(inverse, precisions)
     weights = inverse @ observed.astype(np.float32)
-    effects = np.vstack([(stack.reshape(-1, count) @ weights).reshape(-1, count), weights])
-    traces = np.append(flat @ inverse.ravel(), precisions.sum())
+    effects, traces = term_products(weights, rows, matrix=inverse)
+    effects, traces = np.vstack([effects, weights], dtype=np.float32), np.append(traces.sum(axis=1), precisions.sum())
     return _Block(
         strengths * (effects @ weights - traces) / 2,
         np.outer(strengths, strengths) * (effects @ inverse @ effects.T) / 2,

@@ -1,9 +1,11 @@
 """Has every candidate forecast the same hidden ratings."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from palate.models.arrays import Floats
 from palate.models.errors import ModelError
@@ -14,6 +16,9 @@ from palate.tasks.taste.forecaster import Forecaster
 from palate.tasks.taste.splitting import Plan
 from palate.tasks.taste.stack import Candidate, Single, Stack
 
+# Folds fitted side by side. Each takes memory of its own, and a fifth of a fit holds Python's lock.
+THREADS = 2
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -21,23 +26,19 @@ class Evaluation:
     fitted: Forecaster  # on all ratings
     plan: Plan
     forecasts: list[Floats]  # of each fold's hidden ratings
-    own_rows: list[Floats]  # of each shuffled fold's shown ratings; see `Fitted`
+    own_rows: list[Floats]  # of each fold's shown ratings; see `Fitted`
 
 
 def evaluate(candidate: Single, log: Log, plan: Plan) -> Evaluation:
-    ratings, level_count = log.ratings, len(log.scale)
-    forecasts, own_rows = [], []
+    def forecast(shown: pl.DataFrame, hidden: pl.DataFrame) -> tuple[Floats, Floats]:
+        fitted = candidate.fit(shown, len(log.scale))
+        return fitted.forecaster.predict(hidden), fitted.own_rows.astype(np.float32)
+
     try:
-        for train, test in plan.shuffled:
-            fitted = candidate.fit(ratings[train], level_count)
-            forecasts.append(fitted.forecaster.predict(ratings[test]))
-            own_rows.append(fitted.own_rows.astype(np.float32))
-            del fitted
-        for train, test in plan.forward:
-            forecasts.append(
-                candidate.fit(ratings[train], level_count).forecaster.predict(ratings[test].drop("rated_on"))
-            )
-        return Evaluation(candidate, candidate.fit(ratings, level_count).forecaster, plan, forecasts, own_rows)
+        with ThreadPoolExecutor(THREADS) as threads:
+            whole = threads.submit(candidate.fit, log.ratings, len(log.scale))
+            forecasts, own_rows = zip(*threads.map(forecast, *zip(*plan.tables, strict=True)), strict=True)
+        return Evaluation(candidate, whole.result().forecaster, plan, list(forecasts), list(own_rows))
     except ModelError as error:
         raise InputError(f"The candidate '{candidate.name}' can't be fitted to {log.audit.files[0]}. {error}") from None
 

@@ -13,6 +13,7 @@ from palate.models.arrays import Floats, Ints
 from palate.schemas.log import TITLE_COLUMNS
 from palate.tasks.taste import titles as text
 from palate.tasks.taste.encoding import Clock, Number, Vocabulary
+from palate.tasks.taste.sharing import once_per_table
 
 MAIN_NUMBERS = ("crowd_rating", "year", "votes", "runtime")
 _OTHER_NUMBERS = ("owned", "budget", "box_office", "director_affinity")
@@ -37,7 +38,7 @@ class Facts:
         return np.asarray(self.groups[group][:, :most].toarray()) if group in self.groups else self.gaps[:, :0]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FactReader:
     columns: pl.Schema  # those that it may use
     newest_year: int
@@ -47,6 +48,7 @@ class FactReader:
     clock: Clock
 
     @classmethod
+    @once_per_table
     def learn(cls, ratings: pl.DataFrame, columns: tuple[str, ...]) -> Self:
         schema, newest = ratings.select(columns).schema, ratings.select(pl.col("year").max().fill_null(0)).item()
         numbers = ratings.select(**_numbers(schema, newest))
@@ -62,6 +64,7 @@ class FactReader:
             Clock.learn(ratings["rated_on"]),
         )
 
+    @once_per_table
     def of(self, titles: pl.DataFrame, *, rated: bool = False) -> Facts:
         """`rated` says that these are the rows that it learned from."""
         numbers, lists = (

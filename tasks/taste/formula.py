@@ -1,7 +1,8 @@
 """A formula under one link as a candidate."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import lru_cache
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from palate.tasks.taste.facts import MAIN_NUMBERS, OWN
 from palate.tasks.taste.features import Features
 from palate.tasks.taste.forecaster import Fitted, points_per_logit
 from palate.tasks.taste.saving import from_plain
+from palate.tasks.taste.sharing import once_per_table
 
 LINKS = ("logit", "probit")
 # A weak prior keeps picks finite under separation, and leaves levels that never occurred a small chance.
@@ -25,8 +27,10 @@ PRIOR_ROWS = 2.0
 _TOPICS = {"genre": "genre", "decade": "year", "us": "country", "kind": "type", "series": "series"}
 _TOPICS |= {name: name for name in (*MAIN_NUMBERS, "director_experience")}
 
+_parsed = lru_cache(parse_predictors)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Layout:
     """From titles to a formula's matrix."""
 
@@ -34,6 +38,15 @@ class Layout:
     design: Design
     x: Floats  # of the ratings that it learned from
 
+    @classmethod
+    @once_per_table
+    def learn(cls, ratings: pl.DataFrame, text: str, names: tuple[str, ...]) -> Self:
+        predictors = _parsed(text, names)
+        # A spline is not defined beyond the numbers that it has seen.
+        features = Features.learn(ratings, predictors.columns, bounded="bs(" in text)
+        return cls(features, *build_design(predictors, features.of(ratings)))
+
+    @once_per_table
     def matrix(self, titles: pl.DataFrame) -> Floats:
         return self.design.matrix(self.features.of(titles), unseen_as_reference=True)
 
@@ -92,10 +105,7 @@ class Formula:
         return {"formula": f"rating ~ {self.text}", "link": self.link}
 
     def lay_out(self, ratings: pl.DataFrame) -> Layout:
-        predictors = parse_predictors(self.text, self.features)
-        # A spline is not defined beyond the numbers that it has seen.
-        features = Features.learn(ratings, predictors.columns, bounded="bs(" in self.text)
-        return Layout(features, *build_design(predictors, features.of(ratings)))
+        return Layout.learn(ratings, self.text, self.features)
 
     def estimate(self, layout: Layout, ratings: pl.DataFrame, level_count: int, *, penalised: bool) -> OrdinalFit:
         ridge, prior_rows = (RIDGE, PRIOR_ROWS) if penalised else (0, 0)

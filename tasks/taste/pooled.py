@@ -10,8 +10,8 @@ import polars as pl
 
 from palate.models.arrays import Floats
 from palate.models.pooled.fit import PooledFit, PooledWeights, Rows, fit_pooled
-from palate.models.pooled.kernels import Groups, Slopes, Term, rows_of
 from palate.models.pooled.posterior import Posterior
+from palate.models.pooled.traits import Groups, Slopes, Term, rows_of
 from palate.schemas.scale import Scale
 from palate.tasks.taste.encoding import AHEAD
 from palate.tasks.taste.facts import MAIN_NUMBERS, OWN, FactReader

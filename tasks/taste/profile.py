@@ -6,7 +6,7 @@ from scipy import sparse
 
 from palate.models.arrays import Floats
 from palate.models.inference import wald_table
-from palate.models.pooled.kernels import Groups, rows_of
+from palate.models.pooled.traits import Groups, rows_of
 from palate.schemas.log import Log
 from palate.tasks.taste.pooled import PooledForecaster
 from palate.tasks.taste.terms import time_traits

@@ -1,6 +1,7 @@
 """Which ratings each candidate is shown, and which it must forecast."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,7 @@ _FORWARD = "forecasting each of the three newest tenths from all before it"
 
 @dataclass(frozen=True)
 class Plan:
+    ratings: pl.DataFrame
     shuffled: list[Fold]  # a hidden rating is forecast for its own date
     forward: list[Fold]  # a hidden rating is forecast as a pick would have been
     method: str  # in words
@@ -29,6 +31,13 @@ class Plan:
     @property
     def folds(self) -> list[Fold]:
         return self.shuffled + self.forward
+
+    @cached_property
+    def tables(self) -> list[tuple[pl.DataFrame, pl.DataFrame]]:
+        """Each fold's shown and hidden ratings."""
+        undated = self.ratings.drop("rated_on")
+        shuffled = [(self.ratings[train], self.ratings[test]) for train, test in self.shuffled]
+        return shuffled + [(self.ratings[train], undated[test]) for train, test in self.forward]
 
 
 def is_dated(ratings: pl.DataFrame) -> bool:
@@ -41,19 +50,19 @@ def split(log: Log, settings: ModelSettings) -> Plan:
     if len(levels) < 2:
         raise InputError(f"{file} holds one rating, and nothing can be learned from that. Rate a few more.")
     if settings.split == "holdout":
-        return Plan(stratified_folds(levels, 5, 1, settings.seed)[:1], [], "one stratified 80/20 split")
+        return Plan(log.ratings, stratified_folds(levels, 5, 1, settings.seed)[:1], [], "one stratified 80/20 split")
     if settings.split == "time":
         if dates.null_count() > len(dates) / 2:
             raise InputError(f'split = "time" in palate.toml needs rating dates, which {file} lacks.')
-        return Plan([], _forward(dates, settings.seed), _FORWARD)
+        return Plan(log.ratings, [], _forward(dates, settings.seed), _FORWARD)
     repeats = settings.repeats or next((count for most, count in REPEATS if len(levels) <= most), 1)
     shuffled = stratified_folds(levels, settings.folds, repeats, settings.seed)
     method = f"stratified {len(shuffled) // repeats}-fold cross-validation" + f", repeated {repeats} times" * (
         repeats > 1
     )
     if not is_dated(log.ratings):
-        return Plan(shuffled, [], method)
-    return Plan(shuffled, _forward(dates, settings.seed), f"{method}, and by {_FORWARD}")
+        return Plan(log.ratings, shuffled, [], method)
+    return Plan(log.ratings, shuffled, _forward(dates, settings.seed), f"{method}, and by {_FORWARD}")
 
 
 def _forward(dates: pl.Series, seed: int) -> list[Fold]:

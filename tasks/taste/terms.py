@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from palate.models.arrays import Floats
-from palate.models.pooled.kernels import Groups, Place, Slopes, Surface, Term, Trait, Traits, curve, on_grid
+from palate.models.pooled.traits import Groups, Place, Slopes, Surface, Term, Trait, Traits, curve
 from palate.tasks.taste.facts import MAIN_NUMBERS, OWN, Facts, family_of
 
 # Each term, with the share of the variance of ratings that it typically accounts for. A log's own shares are
@@ -65,8 +65,8 @@ OWN_COLUMN = 0.02
 MOST_OWN_COLUMNS = 16
 # Before any rating is seen, people agree with the crowd about this much (a correlation).
 AGREEMENT = 0.45
-# Groups with up to so many members are multiplied as dense matrices.
-FEW = 48
+# So many of the commonest genres and types count in the likeness in everything.
+MOST_KINDS = 48
 
 
 def list_terms(traits: Traits, *, additive: bool, dated: bool) -> list[Term]:
@@ -88,7 +88,7 @@ def traits_of(facts: Facts) -> dict[str, Trait]:
     traits: dict[str, Trait] = {"level": _slopes(ones), "experience": _slopes(facts.experience * 1.2 - 0.6)}
     traits |= {name: curve(numbers[name]) for name in MAIN_NUMBERS[1:] if name in numbers}
     traits |= _own_traits(numbers)
-    traits |= {name: Groups(each.toarray() if each.shape[1] <= FEW else each) for name, each in facts.groups.items()}
+    traits |= {name: Groups(each) for name, each in facts.groups.items()}
     if "crowd_rating" in numbers:
         traits |= {"crowd": _slopes(numbers["crowd_rating"]), "crowd curve": curve(numbers["crowd_rating"])}
     if "year" in numbers:
@@ -104,9 +104,9 @@ def traits_of(facts: Facts) -> dict[str, Trait]:
     if make := [numbers[name] for name in MAIN_NUMBERS[1:] if name in numbers]:
         traits["make"] = _slopes(*np.divide(make, np.sqrt(3)))
     if main := [numbers[name] for name in MAIN_NUMBERS if name in numbers]:
-        kinds = np.hstack([facts.flags("genre", FEW), facts.flags("type", FEW)])
-        traits["numbers"] = Surface(on_grid(*np.divide(main, np.sqrt(8))))
-        traits["everything"] = Place(on_grid(*np.divide(main, 3), kinds / 1.5))
+        kinds = np.hstack([facts.flags("genre", MOST_KINDS), facts.flags("type", MOST_KINDS)])
+        traits["numbers"] = Surface(_columns(*np.divide(main, np.sqrt(8))))
+        traits["everything"] = _place(*np.divide(main, 3), kinds / 1.5)
     traits |= {"entered together": _place(facts.imdb_number / 15), "entered near": _place(facts.imdb_number / 200)}
     return traits | time_traits(facts.time)
 
@@ -124,13 +124,17 @@ def _own_traits(numbers: dict[str, Floats]) -> dict[str, Trait]:
     for family, columns in families.items():
         scaled = np.column_stack(columns) / np.sqrt(len(columns))
         traits[family] = _slopes(scaled)
-        traits[f"{family} (curve)"] = Surface(on_grid(scaled / np.sqrt(2)))
+        traits[f"{family} (curve)"] = Surface(_columns(scaled / np.sqrt(2)))
     return traits
 
 
 def _slopes(*columns: Floats) -> Slopes:
-    return Slopes(np.column_stack(columns).astype(np.float32))
+    return Slopes(_columns(*columns))
 
 
-def _place(values: Floats) -> Place:
-    return Place(values[:, None].astype(np.float32))
+def _place(*columns: Floats) -> Place:
+    return Place(_columns(*columns))
+
+
+def _columns(*columns: Floats) -> Floats:
+    return np.column_stack(columns).astype(np.float32)

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 from scipy import sparse, stats
+from scipy.spatial.distance import cdist
 
 from palate.models.pooled import posterior as panels
+from palate.models.pooled.covariance import Packed, covariance, term_products
 from palate.models.pooled.fit import Rows, fit_pooled
-from palate.models.pooled.kernels import Groups, Place, Slopes, Term, covariance, rows_of
 from palate.models.pooled.posterior import Posterior
-from palate.models.pooled.strengths import Strengths, _examine, _stacked, _stand_ins
+from palate.models.pooled.strengths import Strengths, _examine, _stand_ins
+from palate.models.pooled.traits import Groups, Place, Slopes, Surface, Term, rows_of
 
 TERMS = [
     Term(("level",), 1),
@@ -39,6 +41,35 @@ def levels_of(latent):
     return np.searchsorted([-1.3, -0.6, 0, 0.5, 1.4], latent)
 
 
+def by_definition(terms, traits):
+    """Terms × rows × rows."""
+
+    def likeness(trait):
+        values = trait.values.toarray() if sparse.issparse(trait.values) else trait.values
+        if not isinstance(trait, Place):
+            return values @ values.T
+        return np.nan_to_num(np.exp(-cdist(values, values, "sqeuclidean" if type(trait) is Surface else "euclidean")))
+
+    return np.array([np.prod([likeness(traits[name]) for name in term.traits], axis=0) for term in terms], float)
+
+
+def test_the_compiled_covariances_equal_their_definition():
+    random, traits = np.random.default_rng(0), dict(simulated(1100)[0].traits)
+    traits["surface"] = Surface(random.normal(0, 2, (1100, 3)).astype(np.float32))
+    traits["few"] = Groups(sparse.random_array((1100, 5), density=0.3, format="csr", dtype=np.float32, rng=random))
+    traits["place"].values[::7] = np.nan
+    terms = [*TERMS, Term(("surface",), 1), Term(("few", "place"), 1)]
+    rows, strengths, weights = Packed.of(terms, traits), random.random(7), random.normal(size=1100)
+    stack = by_definition(terms, traits)
+    expected = np.tensordot(strengths, stack, 1)
+    np.testing.assert_allclose(covariance(strengths, rows, rows), expected, atol=1e-4)
+    np.testing.assert_allclose(term_products(weights, rows, rows)[0], stack @ weights, atol=1e-2)
+    own = covariance(strengths, rows)
+    np.testing.assert_allclose(own - np.diag(own.diagonal()), np.tril(expected, -1), atol=1e-4)
+    # A row that is like no other, for lack of a place, still has a place's variance.
+    assert own[0, 0] == pytest.approx(expected[0, 0] + strengths[3] + strengths[6], abs=1e-4)
+
+
 def test_a_stand_in_reproduces_the_moments_of_the_truncated_normal():
     lower, upper, mean, variance = np.array([[-0.2, 0.9, 0.5, 0.7], [1.0, 30, -0.3, 1.4], [-30, -1, 0.4, 0.3]]).T
     observed, blur = _stand_ins(lower, upper, mean, variance)
@@ -50,14 +81,16 @@ def test_a_stand_in_reproduces_the_moments_of_the_truncated_normal():
 
 def test_the_gradient_is_that_of_the_marginal_likelihood():
     rows, latent = simulated(120)
-    stack, logs, blur = _stacked(TERMS, rows.traits), np.log([1, 0.2, 0.3, 0.1, 0.05, 0.4]), np.full(120, 0.05)
+    stack, logs, blur = by_definition(TERMS, rows.traits), np.log([1, 0.2, 0.3, 0.1, 0.05, 0.4]), np.full(120, 0.05)
 
     def marginal(logs):
         total = np.tensordot(np.exp(logs[:-1]), stack, 1) + np.diag(np.exp(logs[-1]) + blur)
         return stats.multivariate_normal(cov=total).logpdf(latent)
 
     slopes = [(marginal(logs + step) - marginal(logs - step)) / 2e-4 for step in 1e-4 * np.eye(6)]
-    assert _examine(stack, np.exp(logs), latent, blur).gradient == pytest.approx(slopes, abs=0.01)
+    assert _examine(Packed.of(TERMS, rows.traits), np.exp(logs), latent, blur).gradient == pytest.approx(
+        slopes, abs=0.01
+    )
 
 
 def test_forecasts_left_out_rows_and_contrasts_equal_the_textbook_formulas():
@@ -65,7 +98,7 @@ def test_forecasts_left_out_rows_and_contrasts_equal_the_textbook_formulas():
     strengths = Strengths(np.array([1, 0.2, 0.3, 0.1, 0.05]), 0.4, latent[:250], np.full(250, 0.05))
     shown, new = part(rows, slice(250)), part(rows, slice(250, None))
     posterior = Posterior(TERMS, strengths, shown.traits, shown.homes)
-    whole = covariance(TERMS, strengths.terms, rows.traits, rows.traits).astype(float)
+    whole = np.tensordot(strengths.terms, by_definition(TERMS, rows.traits), 1)
     inverse, shared = np.linalg.inv(whole[:250, :250] + 0.45 * np.eye(250)), whole[250:, :250]
     mean, spread = shared @ inverse @ latent[:250], whole[250:, 250:] - shared @ inverse @ shared.T
     assert np.array(posterior.forecast(new.traits, new.homes)) == pytest.approx(
