@@ -8,6 +8,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from palate.schemas.home import Home
+from palate.tasks.serving.accounts import OwnAccountOnly
 from palate.tasks.serving.children import end_with_parent
 from palate.tasks.serving.guard import Guard
 from palate.tasks.serving.prefect_app import prefect_app
@@ -27,7 +28,7 @@ def _app(kind: str, home: Home) -> ASGIApp:
         return prefect_app(home, temporary=kind == "temporary")
     from palate.tasks.serving.mlflow_app import mlflow_app
 
-    return mlflow_app(home)
+    return OwnAccountOnly(mlflow_app(home))
 
 
 if __name__ == "__main__":
