@@ -44,7 +44,7 @@ class Score:
 def logs(source: str) -> Iterator[tuple[str, Log]]:
     catalog = str(FOLDER / "movielens") if source == "letterboxd" else ""
     for path in sorted(FOLDER.glob(PATTERNS[source])):
-        log = validate_export(read_export([str(path)], ""), "me", Settings(), catalog)
+        log = validate_export(read_export([str(path)], ""), "me", Settings(log={"catalog": catalog}))
         if source == "imdb":
             log = replace(log, ratings=log.ratings.drop_nulls("crowd_rating"))
         yield str(path.relative_to(FOLDER)), replace(log, unseen=log.unseen.clear())

@@ -70,9 +70,9 @@ def _ours(source: Path, asked: Path) -> tuple[float, float, str]:
     start, request = time.process_time(), CommunityRequest(str(source), predict=str(asked))
     community = _read(request)
     ratings = as_ratings(community)
-    contest = evaluation.plan_contest(ratings, Settings().model)
-    outcomes = [evaluation.run_trial(trial, contest) for trial in contest.trials.values()]
-    comparison = evaluation.compare(contest, outcomes, community.scale)
+    plan = evaluation.plan_trials(ratings, Settings().model)
+    outcomes = [evaluation.run_trial(trial, plan) for trial in plan.trials.values()]
+    comparison = evaluation.compare(plan, outcomes, community.scale)
     compared = time.process_time()
     model = evaluation.fit_chosen(comparison, ratings)
     scores = predicting.predict_rows(predicting.read_questions(request), community, ratings, model).scores

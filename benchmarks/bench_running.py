@@ -18,8 +18,8 @@ import psutil
 from benchmarks.measure import Row, run_process
 from palate.schemas.home import Home
 from palate.tasks.logs.generated import write_generated
-from palate.tasks.serving.addresses import read_secret
 from palate.tasks.serving.children import listen
+from palate.tasks.serving.secret import read_secret
 
 PALATE = [sys.executable, "-c", "from palate.cli.app import main; main()"]
 EMPTY_FLOW = """

@@ -12,7 +12,7 @@ from benchmarks.measure import Row
 from palate.schemas.community import CommunityRequest
 from palate.schemas.settings.modelling import ModelSettings
 from palate.schemas.settings.scale_out import ScaleOutSettings
-from palate.tasks.community.evaluation import Contest, plan_contest, run_trial
+from palate.tasks.community.evaluation import Plan, plan_trials, run_trial
 from palate.tasks.community.generated import GeneratedCommunity
 from palate.tasks.community.loading import load_ratings
 from palate.tasks.community.sources import movielens_folder
@@ -36,12 +36,12 @@ def rows() -> Iterator[Row]:
 def _timed_trials(count: int) -> tuple[float, float, float]:
     from palate.tasks.scale_out import open_workers
 
-    warm_up, contest = _contest(GeneratedCommunity(20, 30, 10)), _contest(GeneratedCommunity(6_000, 4_000, 180))
+    warm_up, plan = _contest(GeneratedCommunity(20, 30, 10)), _contest(GeneratedCommunity(6_000, 4_000, 180))
     start = time.perf_counter()
     with open_workers(ScaleOutSettings(workers=count)) as workers:
         list(workers.map_steps(run_trial, warm_up.trials, warm_up))
         ready = time.perf_counter()
-        outcomes = list(workers.map_steps(run_trial, contest.trials, contest))
+        outcomes = list(workers.map_steps(run_trial, plan.trials, plan))
         seconds = time.perf_counter() - ready
     return (
         ready - start,
@@ -50,7 +50,7 @@ def _timed_trials(count: int) -> tuple[float, float, float]:
     )
 
 
-def _contest(community: GeneratedCommunity) -> Contest:
+def _contest(community: GeneratedCommunity) -> Plan:
     with tempfile.TemporaryDirectory() as folder:
         loaded = load_ratings(movielens_folder(community.write(Path(folder))), CommunityRequest())
-    return plan_contest(as_ratings(validate_community(loaded, CommunityRequest())), ModelSettings(split="time"))
+    return plan_trials(as_ratings(validate_community(loaded, CommunityRequest())), ModelSettings(split="time"))

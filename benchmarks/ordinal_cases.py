@@ -12,7 +12,8 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import Row, best_time, run_r
-from palate.models.ordinal.fit import OrdinalFit, fit_ordinal
+from palate.models.ordinal.fit import fit_ordinal
+from palate.models.ordinal.result import OrdinalFit
 from palate.models.ordinal.sample import Roles
 
 LEVELS, GROUP_SIZE = 10, 20

@@ -5,11 +5,8 @@ import gc
 import logging
 import os
 import sys
-from collections.abc import Callable
-from functools import wraps
-from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import typer
 
@@ -23,20 +20,6 @@ COMMANDS = {
     "Keeping it fresh": ("up", "refresh", "status", "rollback"),
     "Studies of any table": ("ordinal", "linear", "average", "shrink", "race", "join"),
 }
-FILE_ARGUMENTS = ("file", "predict")
-
-
-def _checking_files(command: Callable[..., None]) -> Callable[..., None]:
-    """A mistyped path is refused at once, not after a server has started."""
-
-    @wraps(command)
-    def checked(**arguments: Any) -> None:
-        for given in (arguments.get(name) for name in FILE_ARGUMENTS):
-            if given and not Path(given).expanduser().exists():
-                raise InputError(f"Can't read {given}: No such file or directory. Check the path.")
-        command(**arguments)
-
-    return checked
 
 
 app = typer.Typer(
@@ -47,7 +30,7 @@ app = typer.Typer(
 )
 for group, names in COMMANDS.items():
     for name in names:
-        app.command(rich_help_panel=group)(_checking_files(resolve_name(f"palate.cli.commands.{name}:{name}")))
+        app.command(rich_help_panel=group)(resolve_name(f"palate.cli.commands.{name}:{name}"))
 
 
 def main(arguments: list[str] | None = None) -> None:

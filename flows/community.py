@@ -10,7 +10,7 @@ from palate.schemas.community import CommunityRequest
 from palate.schemas.errors import InputError
 from palate.schemas.home import Home
 from palate.schemas.settings import read_settings
-from palate.tasks.community.requests import changed_requests, fingerprint, remember
+from palate.tasks.community.requests import changed_requests, fingerprint, remember_request
 from palate.tasks.findings import Delivery
 from palate.tasks.orchestration import palate_flow, step
 
@@ -46,11 +46,11 @@ def community(
     members = predicting.with_new_items(step("Validate", validation.validate_community)(loaded, request), questions)
     del loaded
     ratings = validation.as_ratings(members)
-    contest = evaluation.plan_contest(ratings, settings.model)
+    plan = evaluation.plan_trials(ratings, settings.model)
     with open_workers(settings.scale_out) as workers:
         step("Store", storing.store_community)(home, members)
-        outcomes = list(workers.map_steps(evaluation.run_trial, contest.trials, contest))
-        comparison = evaluation.compare(contest, outcomes, members.scale)
+        outcomes = list(workers.map_steps(evaluation.run_trial, plan.trials, plan))
+        comparison = evaluation.compare(plan, outcomes, members.scale)
         model = step("Fit everyone", evaluation.fit_chosen)(comparison, ratings)
         picker = picks.Picker.of(model, ratings, members)
         picks_file = storing.store_picks(home, members, workers.map_steps(picks.pick_batch, picker.batches, picker))
@@ -58,7 +58,7 @@ def community(
     favourites = picks.newcomer_picks(picker, ratings, members)
     findings = step("Draw the report", community_findings)(members, comparison, model, picks_file, favourites, answers)
     delivery = deliver(home, findings, out)
-    remember(home, findings.name, request, marks)
+    remember_request(home, findings.name, request, marks)
     return delivery
 
 

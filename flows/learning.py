@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from palate.flows.fitting import check_fittable, fit_taste
 from palate.schemas.home import Home
 from palate.schemas.log import FILMS, Log
 from palate.schemas.settings import Settings, read_settings
@@ -17,14 +16,16 @@ from palate.tasks.logs.snapshots import store_snapshot
 from palate.tasks.logs.validation import validate_export
 from palate.tasks.orchestration import step
 from palate.tasks.publishing import prepare_folder
+from palate.tasks.scale_out import open_workers
 from palate.tasks.taste.findings import taste_findings, taste_results
+from palate.tasks.taste.learning import check_fittable, learn_taste
 from palate.tasks.tracking.pruning import prune_held_out
 from palate.tasks.tracking.registry import champion_of, register
 
 
 def fittable_log(home: Home, export: Export, person: str, settings: Settings) -> Log:
     log = step("Validate", validate_export)(export, person, settings)
-    check_fittable(log, settings)
+    check_fittable(log, settings.model)
     if (catalog := settings.log_of(person).catalog) and log.medium == FILMS:
         from palate.tasks.community.lending import with_item_factors_if_better  # Most runs don't need its models.
 
@@ -44,8 +45,10 @@ def learn(home: Home, export: Export, person: str, options: Mapping[str, str], o
         step("Store", store_snapshot)(home, export, log)
         past = settle(recall(home, slug), log)
         champion = champion_of(home, slug) if len(past.ratings) else None
-        taste, evaluations = fit_taste(log, settings, champion.candidate if champion else None)
-        history = history_sections(past, taste, champion.candidate if champion else "")
+        in_use = champion.candidate if champion else ""
+        with open_workers(settings.scale_out) as workers:
+            taste, evaluations = learn_taste(log, settings.model, in_use, workers)
+        history = history_sections(past, taste, in_use)
         delivery = deliver(home, step("Draw the report", taste_findings)(taste, evaluations, history), out)
         version = register(home, slug, taste.chosen, delivery.run_ids[taste.chosen])
         step("Put the model in use", put_in_use)(home, taste, taste_results(taste, evaluations), past, version, options)

@@ -42,8 +42,22 @@ def ordinal(
 ) -> Delivery:
     """Fit, check and compare cumulative link models of an ordered outcome."""
     home = Home.current()
-    model = levels, scale, nominal, thresholds, weights, cluster, intervals
-    options = OrdinalOptions(formulas, links, *model, bayes, threshold_prior, coefficient_prior, draws, seed)
+    options = OrdinalOptions(
+        formulas,
+        links,
+        levels,
+        scale,
+        nominal,
+        thresholds,
+        weights,
+        cluster,
+        intervals,
+        bayes,
+        threshold_prior,
+        coefficient_prior,
+        draws,
+        seed,
+    )
     table = step("Read the table", load_study)(home, file, where, generated_tasting)
     study = step("Read the formulas", pose_study)(table, options if file else generated_options(options))
     new = step("Read the new rows", read_new_rows)(predict, study.table) if predict else None

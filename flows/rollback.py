@@ -7,10 +7,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from palate.flows.fitting import fit_taste
 from palate.flows.learning import fittable_log
-from palate.schemas.home import Home
-from palate.schemas.log import DEFAULT_PERSON
+from palate.schemas.home import DEFAULT_PERSON, Home
 from palate.schemas.settings import read_settings
 from palate.tasks.delivery import deliver
 from palate.tasks.files import locked
@@ -20,7 +18,9 @@ from palate.tasks.history.changes import history_sections
 from palate.tasks.history.forecasts import recall, settle
 from palate.tasks.history.profiles import fitted_profile, put_in_use, with_saved_model
 from palate.tasks.orchestration import palate_flow, step
+from palate.tasks.scale_out import open_workers
 from palate.tasks.taste.findings import taste_findings
+from palate.tasks.taste.learning import learn_taste
 from palate.tasks.tracking.registry import download_model, earlier_version
 
 
@@ -38,7 +38,8 @@ def rollback(
         folder = step(f"Fetch version {earlier.number}", download_model)(home, earlier, Path(scratch))
         log = fittable_log(home, export_of(home, whose), whose.person, settings)
         past = settle(recall(home, whose.slug), log)
-        taste, evaluations = fit_taste(log, settings, earlier.candidate)
+        with open_workers(settings.scale_out) as workers:
+            taste, evaluations = learn_taste(log, settings.model, earlier.candidate, workers)
         taste, results = step("Pick with that version", with_saved_model)(taste, earlier, folder)
         findings = step("Draw the report", taste_findings)(taste, evaluations, history_sections(past, taste, ""))
         delivery = deliver(home, replace(findings, runs=()))

@@ -6,10 +6,10 @@ from pydantic import Field
 
 from palate.flows.learning import learn
 from palate.flows.parameters import Out
-from palate.schemas.home import Home
-from palate.schemas.log import DEFAULT_PERSON
+from palate.schemas.home import DEFAULT_PERSON, DEMO_PERSON, Home
+from palate.schemas.settings.logs import given_options
 from palate.tasks.findings import Delivery
-from palate.tasks.history.at_hand import export_at_hand, given_options
+from palate.tasks.history.at_hand import export_at_hand
 from palate.tasks.logs.exports import read_export
 from palate.tasks.logs.generated import generated_export
 from palate.tasks.orchestration import palate_flow, step
@@ -41,4 +41,4 @@ def run(
 @palate_flow
 def demo(out: Out = "") -> Delivery:
     """The main job on a generated log."""
-    return learn(Home.current(), step("Generate a log", generated_export)(), "demo", {}, out)
+    return learn(Home.current(), step("Generate a log", generated_export)(), DEMO_PERSON, {}, out)

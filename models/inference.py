@@ -13,12 +13,22 @@ def wald_table(
     terms: Sequence[str], estimate: Floats, se: Floats, level: float = 0.95, *, df: float | None = None
 ) -> pl.DataFrame:
     """Columns: term, estimate, se, low, high, p. With `df`, from Student's t."""
-    reach = (ndtri((1 + level) / 2) if df is None else stdtrit(df, (1 + level) / 2)) * se
+    reach = critical_value(level, df) * se
     with np.errstate(divide="ignore", invalid="ignore"):
         far = -np.abs(estimate / se)
     p = 2 * (ndtr(far) if df is None else stdtr(df, far))
     columns = {"estimate": estimate, "se": se, "low": estimate - reach, "high": estimate + reach, "p": p}
     return pl.DataFrame({"term": pl.Series(terms, dtype=pl.String), **columns})
+
+
+def critical_value(level: float, df: float | None = None) -> float:
+    """How many standard errors an interval reaches each way."""
+    return float(ndtri((1 + level) / 2) if df is None else stdtrit(df, (1 + level) / 2))
+
+
+def standard_errors(slopes: Floats, covariance: Floats) -> Floats:
+    """Of quantities with these slopes in the parameters, a row for each."""
+    return np.asarray(np.sqrt(((slopes @ covariance) * slopes).sum(axis=1).clip(0)))
 
 
 def delta_method(quantity: Callable[[Floats], Floats], parameters: Floats, covariance: Floats) -> tuple[Floats, Floats]:

@@ -53,11 +53,16 @@ def level_line(at: float, channel: str = "y") -> Any:
     return alt.Chart(pl.DataFrame({"at": [at]})).mark_rule(color=MUTED).encode(**{channel: "at:Q"})
 
 
+def dashed_line(points: pl.DataFrame) -> Any:
+    """What the dots of a chart would follow if all were well."""
+    return alt.Chart(points).mark_line(color=MUTED, strokeDash=[4, 4])
+
+
 def calibration_chart(bins: pl.DataFrame, event: str) -> Chart:
     """From `models.scores.calibration`. `event` completes "the chance that ..."."""
     share: dict[str, Any] = {"axis": {"format": ".0%"}, "scale": {"domain": [0, 1]}}
     position = {"x": alt.X("forecast:Q", title="Forecast", **share), "y": alt.Y("seen:Q", title="Came true", **share)}
-    ideal = alt.Chart(pl.DataFrame({"forecast": [0, 1], "seen": [0, 1]})).mark_line(color=MUTED, strokeDash=[4, 4])
+    ideal = dashed_line(pl.DataFrame({"forecast": [0, 1], "seen": [0, 1]}))
     dots = (
         alt.Chart(bins)
         .mark_circle(opacity=0.9)
@@ -88,3 +93,11 @@ def interval_chart(table: pl.DataFrame, axis: str, caption: str, *, by: str = ""
         layers.insert(0, level_line(reference, "x"))
     may_wrap = any("[T." in term and len(term) > _ONE_LINE for term in table["term"])
     return chart(alt.layer(*layers), caption, height=max(60, (16 if by else 36 if may_wrap else 24) * len(table)))
+
+
+def gaps_chart(comparison: pl.DataFrame, loss: str) -> Chart:
+    """From a table of models with name, gap and gap_se."""
+    gap, se = pl.col("gap"), pl.col("gap_se")
+    gaps = comparison.select(term="name", estimate=gap, low=gap - se, high=gap + se)
+    caption = "How far each model is behind the best, so left is better. Lines reach one paired standard error."
+    return interval_chart(gaps, f"Error beyond the best ({loss})", caption)

@@ -3,7 +3,7 @@
 import altair as alt
 import polars as pl
 
-from palate.reports.charts import calibration_chart, chart, interval_chart
+from palate.reports.charts import calibration_chart, chart, gaps_chart
 from palate.reports.formatting import counted
 from palate.reports.page import Block, Bullets, Details, Facts, Note, Page, Section, Table
 from palate.reports.sections import study_page
@@ -87,8 +87,6 @@ def _predictions(predictions: Predictions) -> Section:
 
 
 def _comparison(study: CommunityStudy) -> Section:
-    gap, margin = pl.col("gap"), 1.96 * pl.col("gap_se")
-    gaps = study.comparison.select(term="name", estimate=gap, low=gap - margin, high=gap + margin)
     headings = {"name": "Model", "rps": "RPS", "rmse": "RMSE", "log_loss": "Log loss", "converged": "Converged"}
     table = study.comparison.select(*headings).rename(headings)
     scale = study.community.scale
@@ -97,7 +95,7 @@ def _comparison(study: CommunityStudy) -> Section:
         [
             f"In use: “{study.chosen}”, the simplest model that is as good as the best. They were compared by "
             f"{study.method}.",
-            interval_chart(gaps, "RPS above the best", "Lower is better. The lines are paired 95% intervals."),
+            gaps_chart(study.comparison, "RPS"),
             Table(
                 table.drop("Converged") if table["Converged"].all() else table,
                 formats={"RPS": ".4f", "RMSE": ".3f", "Log loss": ".3f"},

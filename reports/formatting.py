@@ -1,6 +1,7 @@
 """Values as people read them."""
 
 import math
+from collections.abc import Iterable
 
 
 def format_cell(value: object, specification: str = "") -> str:
@@ -32,3 +33,15 @@ def counted(count: int, noun: str) -> str:
 def chance(probability: float) -> str:
     """A percentage that never rounds a forecast to a certainty."""
     return "<1%" if probability < 0.005 else ">99%" if probability >= 0.995 else f"{probability:.0%}"
+
+
+def in_words(items: Iterable[str], most: int = 8) -> str:
+    """`a, b and c`, cut short when there are many."""
+    names = list(items)
+    *others, last = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def in_prose(name: str) -> str:
+    """A name of several words, such as a survey's question, is quoted to set it off from the sentence."""
+    return f"“{name}”" if " " in name or "?" in name else name

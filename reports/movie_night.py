@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from palate.reports.formatting import chance
+from palate.reports.formatting import chance, in_words
 from palate.reports.page import Page, Section, Table
 
 SHOWN = 25
@@ -12,7 +12,7 @@ SHOWN = 25
 
 def movie_night_page(names: Sequence[str], picks: pl.DataFrame, *, generated: bool) -> Page:
     notes = ["This group is generated, since fewer than two people have run Palate here."] if generated else []
-    title = f"Movie night for {', '.join(names[:-1])} and {names[-1]}"
+    title = f"Movie night for {in_words(names)}"
     if picks.is_empty():
         return Page(title, "Nothing that none of you has seen meets these wishes.", [], notes)
 

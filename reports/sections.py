@@ -10,11 +10,6 @@ from palate.schemas.study import StudyTable
 ASSOCIATION = "These are associations in the data, not causes."
 
 
-def in_prose(name: str) -> str:
-    """A name of several words, such as a survey's question, is quoted to set it off from the sentence."""
-    return f"“{name}”" if " " in name or "?" in name else name
-
-
 def estimates_table(table: pl.DataFrame, caption: str = "") -> Table:
     """Estimates or tests under readable headings."""
     headings = {"se": "Std. error", "low": "95% from", "high": "95% to", "p": "p", "df": "df"}

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+# Whose a log is unless it is said otherwise, and whose the generated one is.
+DEFAULT_PERSON, DEMO_PERSON = "me", "demo"
+
 
 @dataclass(frozen=True)
 class Home:

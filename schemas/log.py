@@ -8,8 +8,6 @@ import polars as pl
 from palate.schemas.errors import InputError
 from palate.schemas.scale import Scale
 
-DEFAULT_PERSON = "me"
-
 # What may be known about a title. For books, `directors` holds the authors and `runtime` the pages.
 TITLE_COLUMNS = pl.Schema(
     {
@@ -80,6 +78,10 @@ class Audit:
     samples: pl.DataFrame  # all rows read beside those modelled
     notes: tuple[str, ...]
     unmatched: pl.DataFrame = field(default_factory=UNMATCHED_COLUMNS.to_frame)  # what the catalog has no match for
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {"read": self.read, "used": self.used, "set_aside": len(self.set_aside)}
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Any table under study, and what became of its rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import pandera.polars as pa
@@ -9,6 +9,8 @@ import polars as pl
 from pandera.errors import SchemaErrors
 
 from palate.schemas.errors import InputError, listing
+
+_SET_ASIDE = pl.Schema({"line": pl.Int32(), "reason": pl.String()})
 
 
 @dataclass(frozen=True)
@@ -19,13 +21,12 @@ class StudyTable:
     data_hash: str
     rows: pl.DataFrame
     lines: pl.Series  # each row's line in the file
-    read: int
-    set_aside: pl.DataFrame  # line, reason
+    set_aside: pl.DataFrame = field(default_factory=_SET_ASIDE.to_frame)
     generated: bool = False
 
     @property
     def counts(self) -> dict[str, int]:
-        return {"read": self.read, "used": len(self.rows), "set_aside": len(self.set_aside)}
+        return {"read": len(self.rows) + len(self.set_aside), "used": len(self.rows), "set_aside": len(self.set_aside)}
 
     def require(self, columns: Sequence[str]) -> None:
         if absent := [column for column in columns if column not in self.rows.columns]:
@@ -36,7 +37,7 @@ class StudyTable:
         if unwanted.all():
             raise InputError(f"No row of {self.name} is left ({reason}). Check the file and the options.")
         leaving = pl.DataFrame({"line": self.lines.filter(unwanted)}).with_columns(reason=pl.lit(reason))
-        set_aside = pl.concat([self.set_aside, leaving])
+        set_aside = pl.concat([self.set_aside, leaving], how="vertical_relaxed")
         return replace(self, rows=self.rows.filter(~unwanted), lines=self.lines.filter(~unwanted), set_aside=set_aside)
 
     def complete(self, columns: Sequence[str]) -> Self:

@@ -9,6 +9,6 @@ def statement(name: str) -> str:
 
 
 def migrations() -> dict[int, str]:
-    """Each migration's name by its version, oldest first."""
+    """Each migration's name by its version, oldest first. Versions need not be consecutive."""
     names = sorted(file.name.removesuffix(".sql") for file in files(__name__).joinpath("migrations").iterdir())
     return {int(name.partition("_")[0]): f"migrations/{name}" for name in names}

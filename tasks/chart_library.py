@@ -3,9 +3,10 @@
 import subprocess
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
 from palate.schemas.home import Home
-from palate.tasks.files import locked, replace_file
+from palate.tasks.files import made_once
 
 _BUNDLE = """
 import sys, vl_convert
@@ -16,9 +17,9 @@ sys.stdout.buffer.write(vl_convert.javascript_bundle("window.vegaEmbed = vegaEmb
 def chart_library(home: Home) -> str:
     """Bundled once for each home, in a process of its own: it takes a second, and keeps 100 MB."""
     file = home.data / "cache" / f"charts-{version('vl-convert-python')}.js"
-    with locked(file.with_suffix(".lock")):
-        if not file.exists():
-            bundle = subprocess.run([sys.executable, "-P", "-c", _BUNDLE], stdout=subprocess.PIPE, check=True).stdout
-            file.with_suffix(".draft").write_bytes(bundle)
-            replace_file(file.with_suffix(".draft"), file)
-    return file.read_text("utf-8")
+    return made_once(file, _bundle).read_text("utf-8")
+
+
+def _bundle(path: Path) -> None:
+    with path.open("wb") as file:
+        subprocess.run([sys.executable, "-P", "-c", _BUNDLE], stdout=file, check=True)

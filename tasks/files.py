@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,6 +25,23 @@ def replace_file(draft: Path, target: Path) -> None:
         with draft.open("rb") as written:
             os.fsync(written.fileno())
     draft.replace(target)
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A draft to write, which takes the target's place once it is whole. Hold a lock around it."""
+    draft = target.with_name(f"{target.name}.draft")
+    yield draft
+    replace_file(draft, target)
+
+
+def made_once(target: Path, write: Callable[[Path], object]) -> Path:
+    """The file, which `write` makes unless it is there or another process is at it."""
+    with locked(target.with_suffix(".lock")):
+        if not target.exists():
+            with replacing(target) as draft:
+                write(draft)
+    return target
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from palate.schemas.home import Home
 from palate.schemas.ledger import Failure, Ledger
-from palate.tasks.files import locked, replace_file
+from palate.tasks.files import locked, replacing
 
 
 def read_ledger(home: Home) -> Ledger:
@@ -16,10 +16,9 @@ def read_ledger(home: Home) -> Ledger:
 @contextmanager
 def editing_ledger(home: Home) -> Iterator[Ledger]:
     with locked(home.ledger.with_suffix(".lock")):
-        ledger, draft = read_ledger(home), home.ledger.with_suffix(".draft")
-        yield ledger
-        draft.write_text(ledger.model_dump_json(indent=1), "utf-8")
-        replace_file(draft, home.ledger)
+        yield (ledger := read_ledger(home))
+        with replacing(home.ledger) as draft:
+            draft.write_text(ledger.model_dump_json(indent=1), "utf-8")
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from prefect import Flow, Task
 from prefect.cache_policies import NO_CACHE
@@ -16,9 +16,7 @@ from palate.schemas.home import Home
 from palate.tasks.chart_library import chart_library
 from palate.tasks.progress import announce
 from palate.tasks.serving.connection import connect
-
-P = ParamSpec("P")
-R = TypeVar("R")
+from palate.tasks.steps import P, R
 
 
 class PalateFlow(Flow[P, R]):

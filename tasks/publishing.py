@@ -16,6 +16,8 @@ from palate.tasks.chart_library import chart_library
 from palate.tasks.files import locked, replace_file
 from palate.tasks.findings import Attachment, Findings
 
+_FORMULA = r"^([=+@\t\r]|-.*[^\d.])"
+
 
 def publish(findings: Findings, folder: Path) -> None:
     """Everything is written before anything is replaced, so a failure leaves the last files whole."""
@@ -68,8 +70,8 @@ def write_attachments(attachments: Mapping[str, Attachment], folder: Path) -> No
 def write_csv(table: pl.DataFrame, path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     flat = table.with_columns(pl.selectors.list().list.join(", "))
-    inert = pl.selectors.string().str.replace(r"^([=+@\t\r]|-.*[^\d.])", "'$1")
-    flat.with_columns(inert).write_csv(path)
+    flat.columns = pl.Series(flat.columns, dtype=pl.String).str.replace(_FORMULA, "'$1").to_list()
+    flat.with_columns(pl.selectors.string().str.replace(_FORMULA, "'$1")).write_csv(path)
 
 
 def _finite(value: Any) -> Any:

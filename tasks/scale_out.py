@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
@@ -16,8 +16,8 @@ from palate.schemas.errors import InputError
 from palate.schemas.settings.scale_out import ScaleOutSettings
 from palate.tasks.orchestration import step
 from palate.tasks.progress import announce
+from palate.tasks.steps import P, R, Steps
 
-R = TypeVar("R")
 LOOPBACK = "127.0.0.1"
 
 
@@ -29,18 +29,15 @@ class _Sealed:
 
 
 @dataclass(frozen=True)
-class Workers:
+class Workers(Steps):
     runner: Any = None  # a DaskTaskRunner; None for this process
     wait_seconds: float = 0
 
-    def map_steps(self, function: Callable[..., R], jobs: Mapping[str, Any], *shared: Any) -> Iterator[R]:
-        """`function(job, *shared)` for each job, in order, each as a task named by its key.
+    def step(self, label: str, function: Callable[P, R]) -> Callable[P, R]:
+        return step(label, function)
 
-        `function` must be importable, and must write nothing: a job runs again if its worker is lost.
-        """
-        if self.runner is None:
-            return (step(label, function)(job, *shared) for label, job in jobs.items())
-        return self._on_dask(function, jobs, shared)
+    def map_steps(self, function: Callable[..., R], jobs: Mapping[str, Any], *shared: Any) -> Iterator[R]:
+        return self._on_dask(function, jobs, shared) if self.runner else super().map_steps(function, jobs, *shared)
 
     def _on_dask(self, function: Callable[..., R], jobs: Mapping[str, Any], shared: tuple[Any, ...]) -> Iterator[R]:
         with warnings.catch_warnings():

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 import duckdb
@@ -23,6 +24,24 @@ def scratch_database() -> Database:
 
 def fetch(database: Database, query: str, *parameters: object) -> pl.DataFrame:
     return pl.DataFrame(database.sql(query, params=parameters).to_arrow_table())
+
+
+def insert(database: Database, table: str, rows: pl.DataFrame, **owner: str) -> None:
+    """`owner` is one more column and its value, such as `profile="me-imdb"`."""
+    [(column, value)] = owner.items()
+    database.register("incoming", rows)
+    database.execute(f"INSERT INTO {table} BY NAME SELECT ? AS {column}, * FROM incoming", [value])
+
+
+def replace_rows(database: Database, table: str, rows: pl.DataFrame, **owner: str) -> None:
+    [(column, value)] = owner.items()
+    database.execute(f"DELETE FROM {table} WHERE {column} = ?", [value])
+    insert(database, table, rows, **owner)
+
+
+def stored_now() -> datetime:
+    """The tables keep their times in UTC, without a zone."""
+    return datetime.now(UTC).replace(tzinfo=None)
 
 
 @contextmanager

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from palate.cli.display import show_delivery
+from palate.cli.calling import call_flow
 from palate.cli.options import Out, Predict, StudyFile, Where
 
 MODEL_PRIOR = "uniform, beta-binomial, or auto, which is uniform unless the predictors outnumber the rows."
@@ -19,9 +19,8 @@ def average(
     out: Out = "",
 ) -> None:
     """Weigh every subset of the predictors, and say how likely each one is to matter."""
+    arguments = dict(locals())
     from palate.models.averaging.priors import model_prior_named, prior_named
 
-    prior, model_prior = prior_named(prior), model_prior_named(model_prior)  # before the wait for Prefect
-    from palate.flows.average import average as flow
-
-    show_delivery(flow(file, formula, prior, model_prior, steps, where, predict, out))
+    named = {"prior": prior_named(prior), "model_prior": model_prior_named(model_prior)}  # before the wait for Prefect
+    call_flow("average:average", arguments | named)

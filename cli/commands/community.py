@@ -2,14 +2,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from palate.cli.display import show_delivery
+from palate.cli.calling import call_flow
 from palate.cli.options import Out, Predict, Where
 
 _SOURCE = "A MovieLens folder, or a table of user, item, rating and time. By default, every profile in the home."
 
 
 def community(
-    source: Annotated[str, Argument(metavar="[FOLDER_OR_FILE]", help=_SOURCE, show_default=False)] = "",
+    file: Annotated[str, Argument(metavar="[FOLDER_OR_FILE]", help=_SOURCE, show_default=False)] = "",
     predict: Predict = "",
     items: Annotated[str, Option(metavar="FILE", help="A table of items: their titles, years and genres.")] = "",
     columns: Annotated[str, Option(metavar="USER,ITEM,RATING,TIME", help="The headings, if unusual.")] = "",
@@ -20,6 +20,4 @@ def community(
     out: Out = "",
 ) -> None:
     """Learn from many people's ratings at once, and pick for everyone."""
-    from palate.flows.community import community as flow
-
-    show_delivery(flow(source, not source, items, predict, columns, where, scale, good, bad, out))
+    call_flow("community:community", locals() | {"profiles": not file})

@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -24,11 +23,12 @@ def join(
 ) -> None:
     """Build a table for `palate race` from nominees and the winners of precursor awards."""
     from palate.schemas.home import Home
-    from palate.tasks.studies.race.precursors.joining import NO_NOMINEES, join_precursors, write_joined
+    from palate.tasks.publishing import prepare_folder, write_attachments
+    from palate.tasks.studies.race.precursors.joining import NO_NOMINEES, join_precursors
 
     joined = join_precursors(nominees, winners or [], name, year, year_offset)
-    folder = Path(out).expanduser().resolve() if out else Home.current().output / "joined"
-    write_joined(joined, folder)
+    folder = prepare_folder(out or Home.current().output / "joined")
+    write_attachments({"contests.csv": joined.table, "unmatched.csv": joined.unmatched}, folder)
     to_check = joined.unmatched.filter(joined.unmatched["problem"] != NO_NOMINEES)
     for title, rows in {"Awards": joined.awards, "To check": to_check.head(MOST_SHOWN)}.items():
         if len(rows):

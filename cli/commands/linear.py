@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from palate.cli.display import show_delivery
+from palate.cli.calling import call_flow
 from palate.cli.options import Out, Predict, StudyFile, Where
 
 SELECT = (
@@ -21,9 +21,8 @@ def linear(
     out: Out = "",
 ) -> None:
     """Explain a numeric score by least squares, with stepwise selection and diagnostics."""
+    arguments = dict(locals())
     from palate.models.linear.strategy import parse_strategy
 
     parse_strategy(select, alpha)  # A typing slip shouldn't have to wait for Prefect.
-    from palate.flows.linear import linear as flow
-
-    show_delivery(flow(file, formula, select, alpha, where, predict, out))
+    call_flow("linear:linear", arguments)

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from palate.cli.display import show_delivery
+from palate.cli.calling import call_flow
 from palate.cli.options import Out, Predict, StudyFile, Where
 
 _MODEL, _BAYES = "The model", "The Bayesian fit"
@@ -44,11 +44,6 @@ def ordinal(
     out: Out = "",
 ) -> None:
     """Fit, check and compare ordered models on any table."""
-    from palate.flows.ordinal import ordinal as flow
-
-    formulas, links = (*formula, *(more_formulas or ())), tuple(link or ())
-    model, sampling = (
-        (levels, scale, nominal, thresholds, weights, cluster),
-        (threshold_prior, coefficient_prior, draws),
-    )
-    show_delivery(flow(file, formulas, links, *model, intervals, bayes, *sampling, seed, where, predict, out))
+    arguments = dict(locals())
+    formulas, links = (*arguments.pop("formula"), *(arguments.pop("more_formulas") or ())), arguments.pop("link") or ()
+    call_flow("ordinal:ordinal", arguments | {"formulas": formulas, "links": links})

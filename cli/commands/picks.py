@@ -27,7 +27,8 @@ def picks(
 ) -> None:
     """Show your latest picks, or a group's. Fits nothing."""
     from palate.tasks.results.questions import group_picks, own_picks
-    from palate.tasks.results.wishes import Wishes, split_commas
+    from palate.tasks.results.wishes import Wishes
+    from palate.tasks.sources.text import split_commas
 
     if more_company and not company:
         raise InputError(f"Unexpected '{more_company[0]}'. To name a person, use --profile or --with.")

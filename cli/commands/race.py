@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from palate.cli.display import show_delivery
+from palate.cli.calling import call_flow
 from palate.cli.options import Out, Predict, StudyFile, Where
 
 
@@ -24,9 +24,4 @@ def race(
     out: Out = "",
 ) -> None:
     """Learn what marks the winner of a contest, and forecast the undecided ones."""
-    from palate.flows.race import race as flow
-
-    layout = category, time, name, won, undecided
-    show_delivery(
-        flow(file, formula, by, "auto" if penalty is None else penalty, *layout, backtest_from, where, predict, out)
-    )
+    call_flow("race:race", locals() | {"penalty": "auto" if penalty is None else penalty})

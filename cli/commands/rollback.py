@@ -2,15 +2,14 @@ from typing import Annotated
 
 from typer import Argument
 
-from palate.cli.display import show_delivery
+from palate.cli.calling import call_flow
 from palate.cli.options import Person
+from palate.schemas.home import DEFAULT_PERSON
 
 
 def rollback(
     version: Annotated[int, Argument(min=0, help="From MLflow's registry. By default, the one before.")] = 0,
-    profile: Person = "me",
+    profile: Person = DEFAULT_PERSON,
 ) -> None:
     """Go back to an earlier version of the model, and make the picks with it."""
-    from palate.flows import rollback as flows
-
-    show_delivery(flows.rollback(profile, version))
+    call_flow("rollback:rollback", locals())

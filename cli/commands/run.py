@@ -2,8 +2,9 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from palate.cli.display import show_delivery
+from palate.cli.calling import call_flow
 from palate.cli.options import Out, Person
+from palate.schemas.home import DEFAULT_PERSON
 
 
 def run(
@@ -13,7 +14,7 @@ def run(
     ] = None,
     watchlist: Annotated[str, Option(metavar="FILE", help="The titles to rank.")] = "",
     catalog: Annotated[str, Option(metavar="PATH", help="A folder of IMDb's datasets, or of MovieLens.")] = "",
-    profile: Person = "me",
+    profile: Person = DEFAULT_PERSON,
     out: Out = "",
     scale: Annotated[str, Option(metavar="TEXT", help="Your own table's scale: '1..10', '0.5..5 by 0.5'.")] = "",
     date_order: Annotated[
@@ -21,10 +22,9 @@ def run(
     ] = "detect",
 ) -> None:
     """Learn your taste from your ratings, and rank your watchlist."""
+    arguments = locals() | {"files": files or []}
     if files:
         from palate.tasks.logs.exports import read_export
 
-        read_export(files, watchlist)  # A file that can't be read is refused before any server starts.
-    from palate.flows import taste
-
-    show_delivery(taste.run(files or [], watchlist, catalog, profile, out, scale, date_order))
+        read_export(files, watchlist)  # Takes a moment, and spares a bad file the seconds in which a server starts.
+    call_flow("taste:run", arguments)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from palate.cli.display import show_delivery
+from palate.cli.calling import call_flow
 from palate.cli.options import Out, Predict, StudyFile, Where
 
 
@@ -21,6 +21,4 @@ def shrink(
     out: Out = "",
 ) -> None:
     """Rank items by their ratings, so that three five-star votes don't top the list."""
-    from palate.flows.shrink import shrink as flow
-
-    show_delivery(flow(file, counts, min_count, rating, item, group, mixture, scale, good, where, predict, out))
+    call_flow("shrink:shrink", locals())

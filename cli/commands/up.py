@@ -10,7 +10,7 @@ def up() -> None:
     from palate.schemas.settings import read_settings
     from palate.tasks.ledger import read_ledger
     from palate.tasks.progress import announce
-    from palate.tasks.serving.addresses import secret_file
+    from palate.tasks.serving.secret import secret_file
     from palate.tasks.serving.supervision import supervise
 
     home = Home.current()

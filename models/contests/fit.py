@@ -13,7 +13,7 @@ from palate.models.contests.arrangement import Contests, arrange
 from palate.models.contests.likelihood import conditional_likelihood
 from palate.models.contests.prior import Shrinkage, outlook
 from palate.models.errors import ModelError, SeparationError
-from palate.models.inference import wald_table
+from palate.models.inference import standard_errors, wald_table
 from palate.models.newton import DensePoint, Maximum, maximise
 
 
@@ -34,7 +34,7 @@ class ContestFit:
         if category is not None:
             present, shares = shares[category] > 0, np.eye(len(shares))[:, [category]] * np.ones_like(shares)
         contrast = np.hstack([np.diag(share) for share in shares / shares.sum(axis=0)])
-        se = np.sqrt(np.diag(contrast @ self.covariance @ contrast.T))
+        se = standard_errors(contrast, self.covariance)
         return wald_table(contests.names, contrast @ self.coefficients.ravel(), se).filter(present)
 
 

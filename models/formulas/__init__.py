@@ -1,7 +1,6 @@
 """From a formula and a table to a design matrix. A formula can do arithmetic on columns, and nothing else."""
 
 from palate.models.formulas.design import Design, build_design
-from palate.models.formulas.factors import MAX_COLUMNS
 from palate.models.formulas.parsing import Predictors, parse_predictors, split_formula
 
-__all__ = ["MAX_COLUMNS", "Design", "Predictors", "build_design", "parse_predictors", "split_formula"]
+__all__ = ["Design", "Predictors", "build_design", "parse_predictors", "split_formula"]

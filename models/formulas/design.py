@@ -44,15 +44,15 @@ class Design:
         terms = _terms(self.predictors, values, self.codings, self.through_origin, unseen_as_reference)
         return _multiply(terms, self.names, len(table))
 
-    def refresh(self, matrix: Floats, table: pl.DataFrame, column: str) -> None:
-        """Recomputes, in place, just the terms that one of the table's columns enters."""
+    def entered_by(self, column: str, table: pl.DataFrame) -> tuple[list[int], Floats]:
+        """The places and the matrix of just the terms that one of the table's columns enters."""
         touched = {name for name, variable in self.predictors.variables.items() if column in variable.columns}
         members = {term: names for term, names in self.predictors.members.items() if touched.intersection(names)}
         needed = {name: self.predictors.variables[name] for names in members.values() for name in names}
         values = {name: variable.evaluate(table, self.learned) for name, variable in needed.items()}
         places = [place for term in members for place in self.terms[term]]
         terms = _terms(self.predictors, values, self.codings, self.through_origin, members=members)
-        matrix[:, places] = _multiply(terms, [self.names[place] for place in places], len(table))
+        return places, _multiply(terms, [self.names[place] for place in places], len(table))
 
 
 def build_design(predictors: Predictors, table: pl.DataFrame, *, through_origin: bool = False) -> tuple[Design, Floats]:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtr, stdtrit
 from statsmodels.regression.linear_model import OLS
 
 from palate.models.arrays import Floats, Ints
 from palate.models.errors import ModelError
+from palate.models.inference import standard_errors, wald_table
 from palate.models.linear.products import PERFECT_FIT, Products
 from palate.models.linear.regression import INTERCEPT, Regression
 from palate.models.linear.selection import Step, select_terms
@@ -53,12 +53,8 @@ class LinearFit:
             to_units = np.pad(to_units, (1, 0))
             to_units[0] = [1, *(-self.products.centre / self.products.length)[self.columns]]
         covariance = self.ols.cov_HC1 if robust else self.ols.cov_params()
-        estimate, se = to_units @ self.ols.params, np.sqrt(((to_units @ covariance) * to_units).sum(axis=1).clip(0))
-        reach = stdtrit(self.ols.df_resid, (1 + level) / 2) * se
-        with np.errstate(divide="ignore", invalid="ignore"):
-            p = 2 * stdtr(self.ols.df_resid, -np.abs(estimate / se))
-        columns = {"estimate": estimate, "se": se, "low": estimate - reach, "high": estimate + reach, "p": p}
-        return pl.DataFrame({"term": names, **columns})
+        se = standard_errors(to_units, covariance)
+        return wald_table(names, to_units @ self.ols.params, se, level, df=self.ols.df_resid)
 
     def predict(self, x: Floats, level: float = 0.95) -> pl.DataFrame:
         """For rows of the whole design: the expected outcome, an interval for it, and one for a single new row."""

@@ -41,8 +41,7 @@ class Regression:
         if np.ptp(y) == 0:
             raise ModelError(f"'{left.text}' is {y[0, 0]:g} in every row, so there is nothing to explain.")
         design, x = build_design(right, table, through_origin=not right.intercept)
-        factors = {str(term): frozenset(factor.expr for factor in term.factors) for term in right.terms}
-        terms = [Term(name, tuple(columns), factors[name]) for name, columns in design.terms.items()]
+        terms = [Term(name, tuple(columns), frozenset(right.members[name])) for name, columns in design.terms.items()]
         return cls(outcome.names[0], y[:, 0], x, Terms(terms), design, right.intercept, (*left.columns, *right.columns))
 
     def rows(self, chosen: Ints) -> Self:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from palate.models.arrays import Floats
-from palate.models.inference import wald_table
+from palate.models.inference import standard_errors, wald_table
 from palate.models.ordinal.result import GROUP_GRID, GROUP_SHARES, OrdinalFit
 
 STEP = 1e-5  # of a derivative, in standard deviations
@@ -20,7 +20,7 @@ class Linearised(NamedTuple):
     slopes: Floats
 
     def se(self, covariance: Floats) -> Floats:
-        return np.asarray(np.sqrt(((self.slopes @ covariance) * self.slopes).sum(axis=1).clip(0)))
+        return standard_errors(self.slopes, covariance)
 
 
 def marginal_effects(

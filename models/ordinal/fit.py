@@ -19,8 +19,6 @@ from palate.models.ordinal.result import OrdinalFit
 from palate.models.ordinal.sample import PLAIN, Roles, lay_out
 from palate.models.ordinal.units import Units
 
-__all__ = ["OrdinalFit", "Solution", "fit_ordinal", "solve_ordinal"]
-
 MAX_PARAMETERS = 4000
 MAX_LOG_STRETCH = 200
 

@@ -9,7 +9,7 @@ import polars as pl
 from scipy.linalg import block_diag
 
 from palate.models.arrays import Flags, Floats
-from palate.models.inference import wald_table
+from palate.models.inference import standard_errors, wald_table
 from palate.models.ordinal.links import Link
 from palate.models.ordinal.sample import PLAIN, Roles
 from palate.models.ordinal.thresholds import threshold_basis, threshold_names
@@ -126,5 +126,5 @@ class OrdinalFit:
     def table(self, labels: Sequence[str]) -> pl.DataFrame:
         """Thresholds, named as in R, and the coefficients that were kept."""
         reported = self.reported()
-        se = np.sqrt(((reported @ self.covariance) * reported).sum(axis=1))
+        se = standard_errors(reported, self.covariance)
         return wald_table([name for name, _ in self.terms(labels)], reported @ self.parameters, se)

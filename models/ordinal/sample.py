@@ -51,7 +51,7 @@ class Sample:
         result: Any = np.zeros((1, len(self.weights)), np.int32)
         numbers: Any = groups.reshape(-1, 1)
         _place_rows(numbers, -np.ones(1), levels, self.starts.copy(), result)
-        return np.asarray(result[0])
+        return np.asarray(result[0], np.min_scalar_type(int(result.max()) + 1))
 
 
 def lay_out(

@@ -20,6 +20,7 @@ FEW_COLUMNS = 48  # A sparse trait with no more is faster as a dense one.
 # Distances are cut off here: beyond, exp() yields numbers so small that the processor slows down on them.
 FAR = np.float32(30)
 PRODUCT, ROUGH, SMOOTH = range(3)
+_KINDS: dict[type, int] = {Place: ROUGH, Surface: SMOOTH}
 _EXP_SERIES = tuple(np.float32((-1 / 32) ** power / math.factorial(power)) for power in range(6, -1, -1))
 
 
@@ -41,7 +42,7 @@ class Packed(NamedTuple):
         pairs = [[*(1 + names.index(name) for name in term.traits), 0][:2] for term in terms]
         layout, dense, scattered, owners = [(PRODUCT, 0, 1)], [np.ones((1, count))], [], []
         for number, trait in enumerate((traits[name] for name in names), start=1):
-            kind, start = {Place: ROUGH, Surface: SMOOTH}.get(type(trait), PRODUCT), layout[-1][2]
+            kind, start = _KINDS.get(type(trait), PRODUCT), layout[-1][2]
             values, width = trait.values, trait.values.shape[1]
             if sparse.issparse(values) and width > FEW_COLUMNS:
                 layout.append((kind, start, start))

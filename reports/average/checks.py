@@ -6,7 +6,7 @@ import polars as pl
 
 from palate.models.averaging.posterior import Averaging
 from palate.models.averaging.space import Convergence
-from palate.reports.charts import MUTED, chart
+from palate.reports.charts import chart, dashed_line
 from palate.reports.page import Block, Section
 from palate.reports.plots import MOST_POINTS, drawn
 from palate.reports.regression.charts import residual_chart
@@ -32,7 +32,7 @@ def _agreement(search: Convergence, terms: list[str]) -> list[Block]:
     )
     unit = {"domain": [0, 1]}
     position = {"x": alt.X("all:Q", title="All chains", scale=unit), "y": alt.Y("own:Q", title="One chain", scale=unit)}
-    line = drawn(pl.DataFrame({"all": [0, 1], "own": [0, 1]})).mark_line(color=MUTED, strokeDash=[4, 4])
+    line = dashed_line(pl.DataFrame({"all": [0, 1], "own": [0, 1]}))
     dots = drawn(points.sort("error", descending=True, maintain_order=True).head(MOST_POINTS)).mark_circle(opacity=0.5)
     drawing = line.encode(**position) + dots.encode(**position, tooltip=["term:N"])
     return [

@@ -8,7 +8,7 @@ from palate.models.averaging.posterior import Averaging
 from palate.reports.average.checks import checks_section
 from palate.reports.average.coefficients import coefficients_section
 from palate.reports.average.models import models_section
-from palate.reports.formatting import chance
+from palate.reports.formatting import chance, in_words
 from palate.reports.page import Block, Bullets, Facts, Page, Section
 from palate.reports.plots import bar_chart
 from palate.reports.regression.cautions import cautions
@@ -60,13 +60,8 @@ def _lead(averaging: Averaging) -> str:
     ranked = sorted(averaging.inclusion.items(), key=lambda item: -item[1])
     clear = [term for term, probability in ranked if probability >= CLEAR]
     doubtful = [term for term, probability in ranked if OPEN <= probability < CLEAR]
-    first = f"The evidence is strong for {_some(clear)}." if clear else "The evidence is strong for no term."
-    return f"{first} It leaves {_some(doubtful)} open." if doubtful else first
-
-
-def _some(terms: list[str], most: int = 6) -> str:
-    *others, last = terms if len(terms) <= most else [*terms[: most - 1], f"{len(terms) - most + 1} more"]
-    return f"{', '.join(others)} and {last}" if others else last
+    first = f"The evidence is strong for {in_words(clear)}." if clear else "The evidence is strong for no term."
+    return f"{first} It leaves {in_words(doubtful)} open." if doubtful else first
 
 
 def _inclusion_section(averaging: Averaging) -> Section:

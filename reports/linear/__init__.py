@@ -1,1 +1,1 @@
-"""The report of `palate linear`. `plots`, `cautions` and `predictions` also serve `palate average`."""
+"""The report of `palate linear`."""

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from palate.models.arrays import Floats
 from palate.models.linear.diagnostics import Check, Diagnostics
-from palate.reports.charts import ACCENT, BAD, MUTED, chart, level_line, sample
+from palate.reports.charts import ACCENT, BAD, chart, dashed_line, level_line, sample
 from palate.reports.linear.study import LinearStudy
 from palate.reports.page import Block, Bullets, Chart, Details, Section, Table
 from palate.reports.plots import MOST_BARS, MOST_POINTS, drawn, histogram, scatter
@@ -57,7 +57,7 @@ def _partial_residuals(study: LinearStudy, residuals: Floats) -> Details | None:
         if len(np.unique(x)) > 2 and len(charts) < MOST_BARS:
             part = slopes[term.name] * (x - x.mean())
             ends = pl.DataFrame({"x": x, "y": part})[[int(x.argmin()), int(x.argmax())]]
-            line = drawn(ends).mark_line(color=MUTED, strokeDash=[4, 4]).encode(x="x:Q", y="y:Q")
+            line = dashed_line(ends).encode(x="x:Q", y="y:Q")
             caption = f"{term.name}: the red line of local means should follow the dashed fit."
             charts.append(scatter(x, part + residuals, (term.name, "Partial residual"), caption, guide=line))
     return Details("Linearity, one term at a time", charts) if charts else None
@@ -70,7 +70,7 @@ def _quantile_chart(standardised: Floats) -> Chart:
     shown = np.unique(np.searchsorted(normal, np.linspace(normal[0], normal[-1], MOST_POINTS)))
     points = pl.DataFrame({"normal": normal, "seen": seen})[shown]
     x = alt.X("normal:Q", title="Normal quantile")
-    line = drawn(points[[0, -1]]).mark_line(color=MUTED, strokeDash=[4, 4]).encode(x=x, y="normal:Q")
+    line = dashed_line(points[[0, -1]]).encode(x=x, y="normal:Q")
     dots = drawn(points).mark_circle(size=22, opacity=0.6).encode(x=x, y=alt.Y("seen:Q", title="Standardised residual"))
     return chart(line + dots, "Normality: the dots should follow the dashed line.", 250)
 

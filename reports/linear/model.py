@@ -7,11 +7,11 @@ import polars as pl
 
 from palate.models.arrays import Floats
 from palate.models.linear.terms import Term
-from palate.reports.formatting import format_cell
+from palate.reports.formatting import format_cell, in_prose
 from palate.reports.linear.study import LinearStudy
 from palate.reports.page import Block, Bullets, Details, Facts, Note, Section, Table
 from palate.reports.regression.charts import effects_chart
-from palate.reports.sections import ASSOCIATION, estimates_table, in_prose
+from palate.reports.sections import ASSOCIATION, estimates_table
 from palate.schemas.errors import listing
 
 MOST_SENTENCES = 5

@@ -1,6 +1,6 @@
 """The order of the linear report."""
 
-from palate.reports.formatting import counted, format_cell
+from palate.reports.formatting import counted, format_cell, in_prose
 from palate.reports.linear.checks import checks_section
 from palate.reports.linear.exploration import exploration_section
 from palate.reports.linear.model import answer_section, model_section
@@ -9,7 +9,7 @@ from palate.reports.linear.study import LinearStudy
 from palate.reports.page import Page
 from palate.reports.regression.cautions import cautions
 from palate.reports.regression.predictions import Predictions, predictions_section
-from palate.reports.sections import in_prose, study_page
+from palate.reports.sections import study_page
 
 _INTERVALS = {"prediction": ("expected", "prediction"), "confidence": ("expected", "confidence")}
 _EXPLANATION = "The confidence interval is for the mean of many such rows, the prediction interval for a single one."

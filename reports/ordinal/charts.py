@@ -8,9 +8,9 @@ import polars as pl
 
 from palate.models.arrays import Floats
 from palate.reports.charts import ACCENT, BAD, MUTED, TERM_AXIS, chart, level_line, sample
+from palate.reports.formatting import in_prose
 from palate.reports.page import Chart
 from palate.reports.plots import MOST_POINTS
-from palate.reports.sections import in_prose
 
 MOST_LEVELS, MOST_TRACE_DRAWS, TREND_BINS = 11, 250, 12
 _BANDS = alt.Axis(grid=True, tickBand="extent", gridColor="#d8d5cc", **TERM_AXIS)

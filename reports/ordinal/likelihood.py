@@ -9,11 +9,12 @@ from palate.models.formulas.factors import label
 from palate.models.ordinal.analysis.model import OrdinalModel
 from palate.models.ordinal.analysis.validation import FOLDS
 from palate.reports.charts import interval_chart
-from palate.reports.formatting import format_cell
+from palate.reports.formatting import format_cell, in_prose
 from palate.reports.ordinal.charts import MOST_LEVELS, curve_chart, effects_chart, residual_charts
-from palate.reports.ordinal.shared import MOST_CHARTED, comparison_sections, failures, prediction_sections
+from palate.reports.ordinal.sections import comparison_sections, failures, prediction_sections
 from palate.reports.page import Block, Bullets, Details, Facts, Page, Section
-from palate.reports.sections import ASSOCIATION, estimates_table, in_prose, study_page
+from palate.reports.plots import MOST_BARS
+from palate.reports.sections import ASSOCIATION, estimates_table, study_page
 from palate.schemas.study import StudyTable
 
 MOST_SENTENCES, MOST_EFFECTS, MOST_CATEGORIES = 6, 8, 15
@@ -85,7 +86,7 @@ def _model_blocks(explained: Explained, sentences: list[str]) -> list[Block]:
     extras = {"scale effects": asked.scale, "nominal effects": asked.nominal, "weights": asked.weights}
     described = "".join(f"; {name}: {value}" for name, value in extras.items() if value)
     figures = {"log-likelihood": model.loglik, "AIC": model.aic, "BIC": model.bic}
-    effects = table.filter(pl.col("part").is_in(["location", "scale"])).head(MOST_CHARTED)
+    effects = table.filter(pl.col("part").is_in(["location", "scale"])).head(MOST_BARS)
     axis = "Log-odds of a higher level" if model.fit.link.name == "logit" else "Coefficient"
     return [
         Bullets(sentences[1:]) if sentences[1:] else None,

@@ -6,17 +6,12 @@ import polars as pl
 from palate.models.ordinal.bayes.density import Priors
 from palate.models.ordinal.bayes.posterior import Posterior
 from palate.reports.charts import interval_chart
-from palate.reports.formatting import counted
+from palate.reports.formatting import counted, in_prose, in_words
 from palate.reports.ordinal.charts import density_chart, predictive_chart, trace_chart
-from palate.reports.ordinal.shared import (
-    MOST_CHARTED,
-    comparison_sections,
-    failures,
-    plain_subject,
-    prediction_sections,
-)
+from palate.reports.ordinal.sections import comparison_sections, failures, plain_subject, prediction_sections
 from palate.reports.page import Block, Details, Facts, Page, Section, Table
-from palate.reports.sections import ASSOCIATION, in_prose, study_page
+from palate.reports.plots import MOST_BARS
+from palate.reports.sections import ASSOCIATION, study_page
 from palate.schemas.study import StudyTable
 
 MOST_PLOTTED = 8
@@ -49,7 +44,7 @@ def posterior_page(
             ],
         ),
         Section("Checks", [predictive_chart(posterior.predictive_check(), outcome.name), *_sampling_blocks(posterior)]),
-        *comparison_sections(comparison, chosen, _METHOD, _HEADINGS, "Log loss"),
+        *comparison_sections(comparison, chosen, _METHOD, _HEADINGS, "log loss"),
         *prediction_sections(predictions, outcome.labels, posterior.problem.variables),
     ]
     dropped = [f"Dropped, as other terms determine them: {', '.join(posterior.dropped)}."] if posterior.dropped else []
@@ -68,7 +63,7 @@ def _lead(posterior: Posterior) -> str:
     effects = effects.sort(-(pl.col("estimate") / pl.col("sd")).abs()).head(MOST_PLOTTED)
     sides = {"Higher": effects.filter(pl.col("low") > 0)["term"], "Lower": effects.filter(pl.col("high") < 0)["term"]}
     sentences = [
-        f"{side} {outcome} goes with {' and '.join(', '.join(map(plain_subject, terms)).rsplit(', ', 1))}."
+        f"{side} {outcome} goes with {in_words(map(plain_subject, terms))}."
         for side, terms in sides.items()
         if len(terms)
     ]
@@ -78,7 +73,7 @@ def _lead(posterior: Posterior) -> str:
 def _estimate_blocks(posterior: Posterior, priors: Priors) -> list[Block]:
     link, table = posterior.objective.link.name, posterior.table()
     latent = "log-odds" if link == "logit" else link
-    standardised, effects = posterior.table(standardised=True), table[posterior.objective.cuts :].head(MOST_CHARTED)
+    standardised, effects = posterior.table(standardised=True), table[posterior.objective.cuts :].head(MOST_BARS)
     chances = dict.fromkeys(list(_QUANTILES.values())[1:], ".4f")
     return [
         f"{posterior.problem.specification.formula}, with the {link} link. The priors are Student-t(3), with scale "

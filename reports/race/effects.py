@@ -5,16 +5,16 @@ import polars as pl
 from palate.reports.charts import interval_chart
 from palate.reports.formatting import counted
 from palate.reports.page import Block, Details, Section, Table
+from palate.reports.plots import MOST_BARS
 from palate.reports.race.results import RaceResults
 from palate.reports.sections import ASSOCIATION
 
-MOST_TERMS_DRAWN = 40
 _TESTS = {"likelihood_ratio": "Likelihood ratio", "wald": "Wald", "score": "Score"}
 
 
 def effects_section(results: RaceResults) -> Section:
     estimates = results.fit.estimates()
-    drawn = clearest_first(estimates)["term"].head(MOST_TERMS_DRAWN).to_list()
+    drawn = clearest_first(estimates)["term"].head(MOST_BARS).to_list()
     both = pl.concat(
         [estimates.with_columns(fit=pl.lit("conditional")), results.marginal.with_columns(fit=pl.lit("marginal"))]
     )

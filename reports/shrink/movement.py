@@ -4,7 +4,7 @@ import altair as alt
 import numpy as np
 import polars as pl
 
-from palate.reports.charts import MUTED, chart, sample
+from palate.reports.charts import chart, dashed_line, sample
 from palate.reports.page import Chart, Partial
 
 HEIGHT, MARGIN = 300, 12  # pixels
@@ -18,9 +18,7 @@ def raw_against_shrunk(rated: pl.DataFrame) -> Chart:
         "x": alt.X("raw_mean:Q", title="Raw mean", scale={"zero": False}),
         "y": alt.Y("posterior_mean:Q", title="Fair mean", scale={"zero": False}),
     }
-    still = alt.Chart(pl.DataFrame({"raw_mean": ends, "posterior_mean": ends})).mark_line(
-        color=MUTED, strokeDash=[4, 4]
-    )
+    still = dashed_line(pl.DataFrame({"raw_mean": ends, "posterior_mean": ends}))
     colour = alt.Color(
         "ratings:Q", scale={"type": "log", "scheme": "viridis"}, legend={"title": "Ratings", "format": "~s"}
     )

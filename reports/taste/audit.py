@@ -7,7 +7,6 @@ from palate.schemas.log import Log
 
 def audit_section(log: Log) -> Section:
     audit = log.audit
-    counts = {"read": audit.read, "used": audit.used, "set_aside": len(audit.set_aside)}
     left_out = audit.watchlist_set_aside.rename(str.capitalize)
     unmatched = audit.unmatched.rename(str.capitalize)
     columns = Table(
@@ -17,7 +16,7 @@ def audit_section(log: Log) -> Section:
         "Your data",
         [
             f"From {', '.join(audit.files)}.",
-            *row_accounts(counts, audit.set_aside),
+            *row_accounts(audit.counts, audit.set_aside),
             Details(f"Watchlist rows left out ({len(left_out):,})", [Table(left_out)]) if len(left_out) else None,
             Details(f"Not matched in the catalog ({len(unmatched):,})", [Table(unmatched)]) if len(unmatched) else None,
             Details(

@@ -1,9 +1,7 @@
 """How far the odds can be trusted: the candidates side by side, and calibration."""
 
-import polars as pl
-
 from palate.models.scores import calibration, calibration_error
-from palate.reports.charts import calibration_chart, interval_chart
+from palate.reports.charts import calibration_chart, gaps_chart
 from palate.reports.page import Details, Facts, Section, Table
 from palate.schemas.taste import Taste
 
@@ -20,9 +18,6 @@ HEADINGS = {
 
 def comparison_sections(taste: Taste) -> list[Section]:
     table, held_out = taste.comparison.sort("rps"), taste.held_out
-    gaps = table.select(
-        term="name", estimate="gap", low=pl.col("gap") - pl.col("gap_se"), high=pl.col("gap") + pl.col("gap_se")
-    )
     scores = table.select(*HEADINGS).rename(HEADINGS)
     forecast, liked = held_out["p_good"].to_numpy(), held_out["level"].to_numpy() >= taste.log.scale.lowest_good
     miss = (held_out["rating"] - held_out["expected"]).abs().to_numpy().mean()
@@ -38,9 +33,7 @@ def comparison_sections(taste: Taste) -> list[Section]:
             [
                 f"Your picks come from “{taste.chosen}”. {len(table)} candidates were scored on ratings that they had "
                 f"not seen, by {taste.method}. The simplest one that is as good as the best is used.",
-                interval_chart(
-                    gaps, "Error beyond the best (RPS)", "Left is better. Lines reach one paired standard error."
-                ),
+                gaps_chart(table, "RPS"),
                 Details("All scores", [Table(scores, "Lower is better.", dict.fromkeys(scores.columns[1:], ".4f"))]),
             ],
         ),

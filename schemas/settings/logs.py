@@ -1,5 +1,6 @@
 """How a person's log is read: `[log]` for everyone, `[profiles.NAME]` for one person."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -14,3 +15,10 @@ class LogSettings(Section):
     date_order: Literal["day-first", "month-first"] | None = None
     catalog: str = ""  # as for --catalog; a relative path starts at the home folder
     columns: dict[str, str] = Field(default_factory=dict)
+
+
+def given_options(catalog: str, scale: str = "", date_order: str = "detect") -> dict[str, str]:
+    """A run's options that stand in for settings, in a form that still holds at night."""
+    options = {"catalog": catalog and str(Path(catalog).expanduser().resolve()), "scale": scale}
+    options["date_order"] = "" if date_order == "detect" else date_order
+    return {name: value for name, value in options.items() if value}

@@ -1,5 +1,6 @@
 -- Every real profile's ratings, with one id for a title whichever service it came from: its IMDb id where that is
--- known, or where just one IMDb id has its name and year. `$1` lists the sources of books.
+-- known, or where just one IMDb id has its name and year. `$1` lists the sources of books, and
+-- `$2` is the demo's person.
 WITH named AS (
     SELECT
         ratings.*,
@@ -12,7 +13,7 @@ WITH named AS (
         CASE WHEN source = 'table' THEN title || coalesce(' (' || year || ')', '') ELSE id END AS shared_id
     FROM ratings
     JOIN current_snapshots ON profile = lower(person || '-' || source)
-    WHERE lower(person) <> 'demo'
+    WHERE lower(person) <> $2
 )
 SELECT
     person,

@@ -1,6 +1,5 @@
 """Finds the catalog that a run means, builds it if need be, and reads from it."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,9 +13,10 @@ from palate.schemas.home import Home
 from palate.schemas.log import TITLE_COLUMNS
 from palate.sql import statement
 from palate.tasks.catalog.building import build_catalog, publisher_of
+from palate.tasks.digests import digest, file_marks
 from palate.tasks.files import locked
 from palate.tasks.progress import announce
-from palate.tasks.sources.values import by_distinct
+from palate.tasks.sources.text import by_distinct
 from palate.tasks.sources.vocabulary import genre_lists, kind_names
 from palate.tasks.store import Database, fetch
 
@@ -44,11 +44,11 @@ def downloaded_catalog(home: Home) -> Path:
     return home.data / "catalog.duckdb"
 
 
-def locate_catalog(home: Home, given: str, setting: str = "") -> Path | None:
-    """The database of --catalog, else of the setting, else the downloaded one if there is one."""
-    if not given and not setting:
+def locate_catalog(home: Home, named: str) -> Path | None:
+    """The database of the named catalog, else the downloaded one if there is one."""
+    if not named:
         return downloaded_catalog(home) if downloaded_catalog(home).exists() else None
-    path = Path(given).expanduser().resolve() if given else home.resolve(setting)
+    path = home.resolve(named).resolve()
     if not path.exists():
         raise InputError(f"The catalog {path} does not exist. Check the path.")
     return _built(home, path if path.is_dir() else path.parent)
@@ -56,10 +56,7 @@ def locate_catalog(home: Home, given: str, setting: str = "") -> Path | None:
 
 def _built(home: Home, folder: Path) -> Path:
     """A folder is read once, and again when one of its files changes."""
-    files = [
-        (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in publisher_of(folder).files_in(folder)
-    ]
-    place, state = (hashlib.sha256(repr(part).encode()).hexdigest()[:12] for part in (folder, files))
+    place, state = digest(folder), digest(file_marks(publisher_of(folder).files_in(folder)))
     target = home.data / "catalogs" / f"{place}-{state}.duckdb"
     with locked(target.with_name(f"{place}.lock")):
         if not target.exists():

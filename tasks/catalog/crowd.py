@@ -7,6 +7,8 @@ import polars as pl
 
 _FEWEST_PAIRS = 20
 
+CROWD_COLUMNS = ("crowd_rating", "votes")
+
 Conversion = Callable[[pl.Expr], pl.Expr]
 
 
@@ -24,3 +26,11 @@ def conversion(own: pl.Series, catalogs: pl.Series) -> Conversion:
     if counted:
         return lambda votes: ((intercept + slope * votes.log1p()).exp() - 1).clip(0).round()
     return lambda rating: (intercept + slope * rating).clip(y.min(), y.max()).round(2)
+
+
+def on_own_scale(titles: pl.DataFrame, own: pl.DataFrame, other: pl.DataFrame, key: str) -> pl.DataFrame:
+    """`titles` has the other's crowd, such as MovieLens's for IMDb's. The titles that both know relate the two."""
+    both = own.join(other, on=key, suffix="_other")
+    return titles.with_columns(
+        conversion(both[name], both[f"{name}_other"])(pl.col(name)).alias(name) for name in CROWD_COLUMNS
+    )

@@ -7,14 +7,13 @@ import polars as pl
 from palate.schemas.home import Home
 from palate.schemas.log import FILMS, UNMATCHED_COLUMNS
 from palate.tasks.catalog.catalogs import Catalog, locate_catalog, open_catalog
-from palate.tasks.catalog.crowd import conversion
+from palate.tasks.catalog.crowd import CROWD_COLUMNS, conversion
 from palate.tasks.catalog.matching import find_candidates, match_rows
 from palate.tasks.sources.source import Source
 
 MOST_UNSEEN = 3_000
 FEWEST_VOTES = 10
 _FACTS = ("original_title", "year", "kind", "runtime", "genres", "directors")
-_CROWD = ("crowd_rating", "votes")
 _SHOWS = {"TV Series": "tvSeries", "TV Mini Series": "tvMiniSeries"}
 _WHAT_A_CATALOG_ADDS = (
     "This log has no genres, directors or crowd ratings, so there is little to learn from. A catalog adds them, and "
@@ -33,7 +32,7 @@ class Enriched:
     @property
     def columns(self) -> tuple[str, ...]:
         """Those that a catalog has filled."""
-        return (*_FACTS, *_CROWD) if self.publisher else ()
+        return (*_FACTS, *CROWD_COLUMNS) if self.publisher else ()
 
     def account(self, ratings: pl.DataFrame, watchlist: pl.DataFrame) -> tuple[list[str], pl.DataFrame]:
         """Notes with the match rate, and the titles without a match."""
@@ -50,11 +49,11 @@ class Enriched:
         return [f"The {self.publisher} catalog matched {' and '.join(rates)}.", *self.notes], unmatched
 
 
-def enrich(rows: pl.DataFrame, source: Source, given: str, setting: str) -> Enriched:
+def enrich(rows: pl.DataFrame, source: Source, named: str) -> Enriched:
     """What the export says itself is kept; the catalog fills the gaps."""
     if source.medium != FILMS:
-        return Enriched(rows, ("A catalog holds films and shows, so it was not used for books.",) if given else ())
-    path = locate_catalog(Home.current(), given, setting)
+        return Enriched(rows, ("A catalog holds films and shows, so it was not used for books.",) if named else ())
+    path = locate_catalog(Home.current(), named)
     if path is None:
         bare = not any(rows[name].filter(rows["in_log"]).count() for name in ("crowd_rating", "genres", "directors"))
         return Enriched(rows, (_WHAT_A_CATALOG_ADDS,) if bare else ())
@@ -74,7 +73,7 @@ def _enrich_from(catalog: Catalog, rows: pl.DataFrame) -> Enriched:
         catalog, candidates.select("imdb_id"), rows["kind"].fill_null(facts["kind"]).filter(rows["in_log"])
     )
     notes = []
-    for name in _CROWD:
+    for name in CROWD_COLUMNS:
         own = rows[name]
         if catalog.publisher == "IMDb" and (rows["source"].filter(own.is_not_null()) == "imdb").all():
             rows = rows.with_columns(own.fill_null(facts[name]))

@@ -3,7 +3,7 @@
 import polars as pl
 
 from palate.tasks.catalog.catalogs import Catalog
-from palate.tasks.sources.values import by_distinct
+from palate.tasks.sources.text import by_distinct
 from palate.tasks.sources.vocabulary import kind_names
 
 # A famous film has namesakes that almost nobody has seen. One is no rival if it is below both of these.

@@ -7,9 +7,9 @@ from typing import Self
 import polars as pl
 
 from palate.schemas.errors import InputError, listing
-from palate.tasks.sources.dates import SERIAL_OF_1970
+from palate.tasks.sources.dates import SERIAL_OF_1970, parse_dates
 from palate.tasks.sources.tables import RawTable
-from palate.tasks.sources.values import by_distinct, parse_dates, plain_name, tidy_text
+from palate.tasks.sources.text import by_distinct, plain_name, split_commas, tidy_text
 
 # Headings without case, spaces or underscores. The first that a table has is taken.
 _HEADINGS = {
@@ -39,7 +39,7 @@ class Columns:
     def find(cls, table: RawTable, declared: str, needed: Sequence[str]) -> Self:
         """`declared` is the text of --columns."""
         present = {_bare(heading): heading for heading in table.cells.columns}
-        given = dict(zip(_ORDERED, (name for name in declared.split(",") if name.strip()), strict=False))
+        given = dict(zip(_ORDERED, split_commas([declared]), strict=False))
         headings: dict[str, str] = {}
         for field, usual in _HEADINGS.items():
             # A table that lacks a declared column may still have an optional field under a usual heading.

@@ -17,6 +17,7 @@ from palate.schemas.errors import InputError
 from palate.schemas.scale import Scale
 from palate.schemas.settings.modelling import ModelSettings
 from palate.tasks.community.candidates import CANDIDATES, Candidate, fit_everyone
+from palate.tasks.odds import chance_of_good
 
 # Further folds, or further people, would hardly sharpen the comparison.
 ENOUGH_HELD_OUT = 15_000
@@ -35,7 +36,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Contest:
+class Plan:
     """The ratings on which candidates are compared, and how they are split."""
 
     ratings: Ratings
@@ -57,7 +58,7 @@ class Contest:
 
 @dataclass(frozen=True)
 class Comparison:
-    contest: Contest
+    plan: Plan
     table: pl.DataFrame
     probabilities: Sequence[Floats]  # each candidate's, for the held-out rows
     place: int  # of the chosen candidate
@@ -67,7 +68,7 @@ class Comparison:
         return CANDIDATES[self.place]
 
 
-def plan_contest(ratings: Ratings, settings: ModelSettings) -> Contest:
+def plan_trials(ratings: Ratings, settings: ModelSettings) -> Plan:
     sample = _some_people(ratings, settings.seed)
     if settings.split == "time":
         if (sample.times == UNKNOWN).mean() > 0.5:
@@ -81,19 +82,19 @@ def plan_contest(ratings: Ratings, settings: ModelSettings) -> Contest:
         method = f"holding out {len(folds)} of {parts} random parts of each person's ratings"
     if len(sample) < len(ratings):
         method += f", among {np.count_nonzero(sample.per_person):,} people drawn at random"
-    return Contest(sample, folds, settings.seed, method, forward=settings.split == "time")
+    return Plan(sample, folds, settings.seed, method, forward=settings.split == "time")
 
 
-def run_trial(trial: Trial, contest: Contest) -> Outcome:
+def run_trial(trial: Trial, plan: Plan) -> Outcome:
     """Predicts without the time of the held-out ratings, as picks must."""
-    (train, test), ratings = contest.folds[trial.fold], contest.ratings
-    model = trial.candidate.fit(ratings.take(train), ratings.people[test], contest.seed)
+    (train, test), ratings = plan.folds[trial.fold], plan.ratings
+    model = trial.candidate.fit(ratings.take(train), ratings.people[test], plan.seed)
     return Outcome(model.predict(ratings.people[test], ratings.items[test]).astype(np.float32), model.converged)
 
 
-def compare(contest: Contest, outcomes: Sequence[Outcome], scale: Scale) -> Comparison:
-    """`outcomes` are in the order of `contest.trials`."""
-    count, levels = len(contest.folds), contest.ratings.levels[contest.held_out]
+def compare(plan: Plan, outcomes: Sequence[Outcome], scale: Scale) -> Comparison:
+    """`outcomes` are in the order of `plan.trials`."""
+    count, levels = len(plan.folds), plan.ratings.levels[plan.held_out]
     by_candidate = [outcomes[first : first + count] for first in range(0, len(outcomes), count)]
     probabilities = [np.vstack([outcome.probabilities for outcome in own]) for own in by_candidate]
     losses = np.array([scores.rps(each, levels) for each in probabilities])
@@ -102,7 +103,7 @@ def compare(contest: Contest, outcomes: Sequence[Outcome], scale: Scale) -> Comp
         {"name": candidate.name, **accuracy(forecasts, levels, scale), "converged": all(o.converged for o in own)}
         for candidate, forecasts, own in zip(CANDIDATES, probabilities, by_candidate, strict=True)
     ).with_columns(gap=gap, gap_se=gap_se)
-    return Comparison(contest, table, probabilities, scores.simplest_as_good(losses, np.arange(float(len(losses)))))
+    return Comparison(plan, table, probabilities, scores.simplest_as_good(losses, np.arange(float(len(losses)))))
 
 
 def fit_chosen(comparison: Comparison, ratings: Ratings) -> CommunityModel:
@@ -111,11 +112,11 @@ def fit_chosen(comparison: Comparison, ratings: Ratings) -> CommunityModel:
     A pair that is in the fit has nudged the person's and the item's choices towards each other, which a new pair has
     not, so new pairs come out a little low. Across time, the shortfall would measure drift instead.
     """
-    contest = comparison.contest
-    model = fit_everyone(comparison.chosen, ratings, contest.seed)
-    if contest.forward:
+    plan = comparison.plan
+    model = fit_everyone(comparison.chosen, ratings, plan.seed)
+    if plan.forward:
         return model
-    return model.raised(shortfall(comparison.probabilities[comparison.place], contest.ratings.levels[contest.held_out]))
+    return model.raised(shortfall(comparison.probabilities[comparison.place], plan.ratings.levels[plan.held_out]))
 
 
 def accuracy(probabilities: Floats, levels: Ints, scale: Scale) -> dict[str, float]:
@@ -124,7 +125,7 @@ def accuracy(probabilities: Floats, levels: Ints, scale: Scale) -> dict[str, flo
         **{score.__name__: float(score(probabilities, levels).mean()) for score in (scores.rps, scores.mse)},
         "rmse": float(np.sqrt(np.mean((probabilities @ values - values[levels]) ** 2))),
         "log_loss": float(scores.log_loss(probabilities, levels).mean(dtype=float)),
-        "calibration_error": scores.calibration_error(probabilities[:, good:].sum(axis=1), levels >= good),
+        "calibration_error": scores.calibration_error(chance_of_good(probabilities, scale), levels >= good),
     }
 
 

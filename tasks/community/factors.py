@@ -1,6 +1,5 @@
 """Lends what a MovieLens community knows about films to one person's log."""
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,10 +12,11 @@ from palate.schemas.home import Home
 from palate.schemas.log import Log
 from palate.tasks.community.candidates import CANDIDATES, fit_everyone
 from palate.tasks.community.loading import load_ratings
-from palate.tasks.community.requests import file_marks
+from palate.tasks.community.requests import source_marks
 from palate.tasks.community.sources import movielens_folder
 from palate.tasks.community.validation import as_ratings, validate_community
-from palate.tasks.files import locked, replace_file
+from palate.tasks.digests import digest
+from palate.tasks.files import made_once
 
 AXES = 4
 # Fewer matched ratings can't tell how a person stands to the factors.
@@ -44,13 +44,8 @@ def with_item_factors(log: Log, catalog_path: str | Path) -> Log:
 
 def item_factors(home: Home, folder: Path) -> pl.DataFrame:
     """For each imdb_id, `community_appeal` and `taste_axis_1` and so on. Fitted once for each state of the folder."""
-    state = hashlib.sha256(repr([folder.resolve(), *file_marks(str(folder))]).encode()).hexdigest()[:16]
-    path = home.data / "item_factors" / f"{state}.parquet"
-    with locked(path.with_suffix(".lock")):
-        if not path.exists():
-            _fit_factors(folder).write_parquet(draft := path.with_suffix(".draft"))
-            replace_file(draft, path)
-    return pl.read_parquet(path, glob=False)
+    file = home.data / "item_factors" / f"{digest([folder.resolve(), *source_marks(str(folder))])}.parquet"
+    return pl.read_parquet(made_once(file, lambda draft: _fit_factors(folder).write_parquet(draft)), glob=False)
 
 
 def _fit_factors(folder: Path) -> pl.DataFrame:

@@ -12,8 +12,10 @@ from palate.reports.community import community_page
 from palate.schemas.community import Community, CommunityStudy, Predictions
 from palate.tasks.community.candidates import CANDIDATES
 from palate.tasks.community.evaluation import Comparison
-from palate.tasks.community.storing import community_name
+from palate.tasks.community.storing import STUDY
 from palate.tasks.findings import Attachment, Findings, TrackedRun
+from palate.tasks.odds import chance_of_good
+from palate.tasks.studies.findings import study_findings
 
 PEOPLE_SHOWN, PICKS_SHOWN = 20, 3
 
@@ -26,14 +28,14 @@ def community_findings(
     favourites: pl.DataFrame,
     predictions: Predictions | None,
 ) -> Findings:
-    contest, good, table = comparison.contest, community.scale.lowest_good, community.table
-    chances = comparison.probabilities[comparison.place][:, good:].sum(axis=1)
+    plan, good, table = comparison.plan, community.scale.lowest_good, community.table
+    chances = chance_of_good(comparison.probabilities[comparison.place], community.scale)
     study = CommunityStudy(
         community,
         comparison.table,
         comparison.chosen.name,
-        contest.method,
-        scores.calibration(chances, contest.ratings.levels[contest.held_out] >= good),
+        plan.method,
+        scores.calibration(chances, plan.ratings.levels[plan.held_out] >= good),
         favourites,
         _first_picks(picks_file),
         predictions,
@@ -41,7 +43,6 @@ def community_findings(
         model.converged,
     )
     summary = {
-        "rows": table.counts,
         "set_aside": dict(table.set_aside.group_by("reason").len().sort("reason").rows()),
         "people": len(community.people),
         "items": community.rated_items,
@@ -62,7 +63,7 @@ def community_findings(
     highlights = {_headline(study): best_first, "For a newcomer": favourites}
     runs = [_tracked(comparison, place) for place in range(len(CANDIDATES))]
     page = community_page(study)
-    return Findings(community_name(community), table.data_hash, summary, page, runs, attachments, highlights)
+    return study_findings(STUDY, table, summary, page, runs, attachments, highlights)
 
 
 def _headline(study: CommunityStudy) -> str:
@@ -81,5 +82,5 @@ def _first_picks(picks_file: Path) -> pl.DataFrame:
 
 def _tracked(comparison: Comparison, place: int) -> TrackedRun:
     candidate, metrics = CANDIDATES[place], comparison.table.drop("name").cast(pl.Float64).row(place, named=True)
-    parameters = {**candidate.parameters, "compared_by": comparison.contest.method, "seed": comparison.contest.seed}
+    parameters = {**candidate.parameters, "compared_by": comparison.plan.method, "seed": comparison.plan.seed}
     return TrackedRun(candidate.name, parameters, metrics, chosen=place == comparison.place)

@@ -9,7 +9,7 @@ from palate.models.arrays import Floats
 from palate.schemas.community import ITEM_COLUMNS
 from palate.tasks.community.columns import Columns
 from palate.tasks.sources.tables import RawTable
-from palate.tasks.sources.values import tidy_text
+from palate.tasks.sources.text import tidy_text
 
 MOST_GENRES = 40
 # Tastes change smoothly with the year, and faster among recent years, of which there are more ratings.

@@ -1,6 +1,5 @@
 """From a source's blocks of text to a community's ratings."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +13,11 @@ from palate.tasks.community.blocks import read_blocks
 from palate.tasks.community.columns import Columns
 from palate.tasks.community.items import describe_items
 from palate.tasks.community.sources import RatingSource
+from palate.tasks.digests import digest
 from palate.tasks.sources.tables import RawTable
-from palate.tasks.sources.values import by_distinct, tidy_text
-from palate.tasks.studies.loading import meets, typed_table
+from palate.tasks.sources.text import by_distinct, tidy_text
+from palate.tasks.studies.tables import typed_table
+from palate.tasks.studies.where import LEFT_OUT, meets
 
 MOST_RATINGS = 50_000_000
 
@@ -33,32 +34,22 @@ def load_ratings(source: RatingSource, request: CommunityRequest, date_order: st
     item_tables = [*(read_blocks(Path(request.items).expanduser()) if request.items else ()), *source.item_tables]
     descriptions = [describe_items(table, Columns.find(table, request.columns, ["item"])) for table in item_tables]
     # The options decide, with the files, which rows are used and what they mean.
-    options = [request.columns, request.where, request.scale, date_order]
-    digest = hashlib.sha256(repr([*options, *(table.file_hash for table in item_tables)]).encode())
+    decisive = [request.columns, request.where, request.scale, date_order, *(each.file_hash for each in item_tables)]
     parts: list[pl.DataFrame] = []
     for block in source.ratings:
         columns = Columns.find(block, request.columns, ["user", "item", "rating"])
         parts.append(_compact(block, columns, request.where, date_order))
         descriptions.append(describe_items(block, columns))
-        digest.update(block.file_hash.encode())
+        decisive.append(block.file_hash)
         if sum(map(len, parts)) > MOST_RATINGS:
             raise InputError(f"{block.name} has more than {MOST_RATINGS:,} ratings, the limit. Give a part of it.")
     if not sum(map(len, parts)):
         raise InputError(f"{source.name} holds no ratings. Export it again.")
     rows = pl.concat(parts)
-    nothing = pl.DataFrame(schema={"line": rows["line"].dtype, "reason": pl.String})
     table = StudyTable(
-        source.name,
-        digest.hexdigest()[:16],
-        rows.drop("line", "wanted"),
-        rows["line"],
-        len(rows),
-        nothing,
-        source.generated,
+        source.name, digest(decisive), rows.drop("line", "wanted"), rows["line"], generated=source.generated
     )
-    return Loaded(
-        source, table.without(~rows["wanted"], "left out by --where") if request.where else table, descriptions, columns
-    )
+    return Loaded(source, table.without(~rows["wanted"], LEFT_OUT) if request.where else table, descriptions, columns)
 
 
 def _compact(block: RawTable, columns: Columns, where: str, date_order: str | None) -> pl.DataFrame:

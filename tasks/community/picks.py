@@ -9,11 +9,12 @@ import polars as pl
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from palate.models.arrays import Flags, Floats, Ints
+from palate.models.arrays import Flags, Ints
 from palate.models.community.model import CommunityModel
 from palate.models.community.ratings import Ratings
 from palate.schemas.community import Community
 from palate.schemas.scale import Scale
+from palate.tasks.odds import odds_table
 
 PICKS_PER_PERSON = 50
 # Picks come from the most-rated items, so that their cost grows with the people alone.
@@ -57,7 +58,7 @@ def pick_batch(batch: range, picker: Picker) -> pl.DataFrame:
     with threadpool_limits(1):
         found = [_best(slice(at, min(at + PEOPLE_AT_ONCE, batch.stop)), picker) for at in batch[::PEOPLE_AT_ONCE]]
     people, items = (np.concatenate(part) for part in zip(*found, strict=True))
-    picks = odds(picker.model.predict(people, items), picker.scale).with_columns(person=people, item=items)
+    picks = odds_table(picker.model.predict(people, items), picker.scale).with_columns(person=people, item=items)
     return picks.sort("person", "p_good", "item", descending=[False, True, False])
 
 
@@ -71,20 +72,9 @@ def name_picks(picks: pl.DataFrame, community: Community) -> pl.DataFrame:
 
 def newcomer_picks(picker: Picker, ratings: Ratings, community: Community, count: int = 15) -> pl.DataFrame:
     """What someone of whom nothing is known is likeliest to like."""
-    chances = odds(picker.model.of_stranger(picker.pool), picker.scale).select("p_good", "p_bad")
+    chances = odds_table(picker.model.of_stranger(picker.pool), picker.scale).select("p_good", "p_bad")
     items = community.items[picker.pool].select("title", "year", ratings=ratings.per_item[picker.pool])
     return items.hstack(chances).sort("p_good", descending=True, maintain_order=True).head(count)
-
-
-def odds(probabilities: Floats, scale: Scale) -> pl.DataFrame:
-    return pl.DataFrame(
-        {
-            "p_good": probabilities[:, scale.lowest_good :].sum(axis=1),
-            "p_bad": probabilities[:, : scale.highest_bad + 1].sum(axis=1),
-            **dict(zip(scale.probability_columns, probabilities.T, strict=True)),
-            "expected": (probabilities * np.array(scale.values)).sum(axis=1),
-        }
-    )
 
 
 def _best(people: slice, picker: Picker) -> tuple[Ints, Ints]:

@@ -14,10 +14,11 @@ from palate.schemas.errors import InputError
 from palate.tasks.community.columns import Columns
 from palate.tasks.community.evaluation import accuracy
 from palate.tasks.community.items import describe_items, merge_items
-from palate.tasks.community.picks import odds
 from palate.tasks.logs.levels import read_levels
+from palate.tasks.odds import odds_table
 from palate.tasks.sources.tables import RawTable, read_table
-from palate.tasks.sources.values import tidy_text
+from palate.tasks.sources.text import tidy_text
+from palate.tasks.studies.writing import side_by_side
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def predict_rows(questions: Questions, community: Community, ratings: Ratings, m
     items = _item_places(columns.ids(table, "item"), questions, community)
     probabilities = model.predict(people, items, questions.times)
     strangers, unrated = people == UNKNOWN, (items == UNKNOWN) | (ratings.per_item[items] == 0)
-    added = odds(probabilities, community.scale).select(
+    added = odds_table(probabilities, community.scale).select(
         "expected", *community.scale.probability_columns, "p_good", "p_bad"
     )
     added = added.with_columns(known_user=~strangers, known_item=~unrated)
@@ -69,8 +70,7 @@ def predict_rows(questions: Questions, community: Community, ratings: Ratings, m
         "scored": int(scored.sum()),
     }
     scores = accuracy(probabilities[scored], levels.drop_nulls().to_numpy(), community.scale) if scored.any() else {}
-    own = table.cells.rename(lambda name: f"{name}_given" if name in added.columns else name)
-    return Predictions(own.hstack(added), counts, scores)
+    return Predictions(side_by_side(table.cells, added), counts, scores)
 
 
 def _item_places(ids: pl.Series, questions: Questions, community: Community) -> Ints:

@@ -5,8 +5,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from palate.schemas.community import CommunityRequest
-from palate.schemas.home import Home
-from palate.tasks.files import replace_file
+from palate.schemas.home import DEMO_PERSON, Home
+from palate.tasks.digests import file_marks
+from palate.tasks.files import replacing
 from palate.tasks.progress import announce
 from palate.tasks.store import transaction
 
@@ -15,28 +16,26 @@ _MOVIELENS_FILES = ("ratings.csv", "movies.csv", "links.csv", "ratings.dat", "mo
 
 def fingerprint(home: Home, request: CommunityRequest) -> list[str]:
     """Changes when the input does. Take it before reading, so that a change during the fit is noticed later."""
-    marks = [mark for file in (request.file, request.items, request.predict) if file for mark in file_marks(file)]
+    marks = [mark for file in (request.file, request.items, request.predict) if file for mark in source_marks(file)]
     if request.profiles and not request.file:
         with transaction(home) as database:
-            query = "SELECT lower(person) || data_hash FROM current_snapshots WHERE lower(person) <> 'demo' ORDER BY 1"
-            marks += [mark for (mark,) in database.execute(query).fetchall()]
+            query = "SELECT lower(person) || data_hash FROM current_snapshots WHERE lower(person) <> ? ORDER BY 1"
+            marks += [mark for (mark,) in database.execute(query, [DEMO_PERSON]).fetchall()]
     return marks
 
 
-def file_marks(file: str) -> list[str]:
+def source_marks(file: str) -> list[str]:
     path = Path(file).expanduser()
-    files = [path / name for name in _MOVIELENS_FILES] if path.is_dir() else [path]
-    return [f"{each.name} {each.stat().st_size} {each.stat().st_mtime_ns}" for each in files if each.is_file()]
+    return file_marks([path / name for name in _MOVIELENS_FILES] if path.is_dir() else [path])
 
 
-def remember(home: Home, name: str, request: CommunityRequest, marks: list[str]) -> None:
+def remember_request(home: Home, name: str, request: CommunityRequest, marks: list[str]) -> None:
     if not request.file and not request.profiles:
         return
     paths = {field: getattr(request, field) for field in ("file", "items", "predict")}
     absolute = {field: str(Path(path).expanduser().absolute()) for field, path in paths.items() if path}
-    draft = home.community_results / f"{name}.json.draft"
-    draft.write_text(json.dumps({"request": asdict(request) | absolute, "fingerprint": marks}, indent=2), "utf-8")
-    replace_file(draft, draft.with_suffix(""))
+    with replacing(home.community_results / f"{name}.json") as draft:
+        draft.write_text(json.dumps({"request": asdict(request) | absolute, "fingerprint": marks}, indent=2), "utf-8")
 
 
 def changed_requests(home: Home) -> list[CommunityRequest]:
@@ -44,8 +43,8 @@ def changed_requests(home: Home) -> list[CommunityRequest]:
     for file in sorted(home.community_results.glob("*.json")):
         stored = json.loads(file.read_text("utf-8"))
         request = CommunityRequest(**stored["request"])
-        if request.file and not file_marks(request.file):
+        if request.file and not source_marks(request.file):
             announce(f"{request.file} is gone, so {file.stem} keeps its last picks")
         elif fingerprint(home, request) != stored["fingerprint"]:
-            changed.append(request if file_marks(request.predict or request.file) else replace(request, predict=""))
+            changed.append(request if source_marks(request.predict or request.file) else replace(request, predict=""))
     return changed

@@ -1,6 +1,5 @@
 """Where a community's ratings come from: a MovieLens folder, a table, or the profiles in the home."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,14 +8,15 @@ import polars as pl
 
 from palate.schemas.community import CommunityRequest
 from palate.schemas.errors import InputError
-from palate.schemas.home import Home
+from palate.schemas.home import DEMO_PERSON, Home
 from palate.schemas.log import BOOKS
 from palate.schemas.scale import HALF_STARS, TEN_POINTS, Scale
 from palate.schemas.settings import Settings
 from palate.sql import statement
 from palate.tasks.community.blocks import read_blocks
 from palate.tasks.community.generated import GeneratedCommunity
-from palate.tasks.logs.levels import usual_scale
+from palate.tasks.digests import digest
+from palate.tasks.logs.levels import assumed_scale
 from palate.tasks.sources.known import SOURCES
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.store import fetch, transaction
@@ -61,7 +61,7 @@ def _profiles(home: Home, settings: Settings) -> RatingSource:
     books = [source.name for source in SOURCES if source.medium == BOOKS]
     with transaction(home) as database:
         database.execute(statement("clean/title_key"))
-        rows = fetch(database, statement("community/profile_ratings"), books)
+        rows = fetch(database, statement("community/profile_ratings"), books, DEMO_PERSON)
     if rows["person"].n_unique() < 2:
         raise InputError(
             "A community needs the profiles of two people or more. Add them with `palate run FILE --profile NAME`, "
@@ -82,7 +82,7 @@ def _scale_of(log: pl.DataFrame, settings: Settings) -> Scale:
     if scale := next((source.scale for source in SOURCES if source.name == name), None):
         return scale
     declared = settings.log_of(person).scale
-    return Scale.parse(declared) if declared else usual_scale(log["rating"].cast(pl.String), f"{person}'s log")
+    return Scale.parse(declared) if declared else assumed_scale(log["rating"].cast(pl.String), f"{person}'s log")
 
 
 def _out_of_ten(scale: Scale) -> pl.Expr:
@@ -91,5 +91,5 @@ def _out_of_ten(scale: Scale) -> pl.Expr:
 
 
 def _as_table(name: str, rows: pl.DataFrame) -> RawTable:
-    digest = hashlib.sha256(rows.write_csv().encode()).hexdigest()
-    return RawTable(name, digest, rows.cast(pl.String), pl.int_range(1, len(rows) + 1, dtype=pl.Int32, eager=True))
+    lines = pl.int_range(1, len(rows) + 1, dtype=pl.Int32, eager=True)
+    return RawTable(name, digest(rows.write_csv()), rows.cast(pl.String), lines)

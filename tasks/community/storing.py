@@ -1,7 +1,6 @@
 """Keeps a community's ratings in DuckDB, and its picks in Parquet."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
@@ -10,16 +9,17 @@ import pyarrow.parquet as parquet
 from palate.schemas.community import Community
 from palate.schemas.home import Home
 from palate.tasks.community.picks import name_picks
-from palate.tasks.files import locked, replace_file
-from palate.tasks.store import transaction
-from palate.tasks.studies.loading import study_name
+from palate.tasks.files import locked, replacing
+from palate.tasks.store import insert, replace_rows, stored_now, transaction
+from palate.tasks.studies.findings import study_name
 
+STUDY = "community"
 ROWS_AT_ONCE = 2_000_000
 
 
 def community_name(community: Community) -> str:
     """Names the MLflow experiment, the folder under output/ and the stored results."""
-    return study_name("community", community.table)
+    return study_name(STUDY, community.table)
 
 
 def store_community(home: Home, community: Community) -> None:
@@ -28,29 +28,25 @@ def store_community(home: Home, community: Community) -> None:
         known = database.execute("SELECT data_hash FROM communities WHERE community = ?", [name]).fetchall()
         if known == [(table.data_hash,)]:
             return
-        for stored in ("communities", "community_ratings", "community_set_aside"):
-            database.execute(f"DELETE FROM {stored} WHERE community = ?", [name])
-        now = datetime.now(UTC).replace(tzinfo=None)
-        database.execute("INSERT INTO communities VALUES (?, ?, ?, ?)", [name, table.name, table.data_hash, now])
-        database.register("leaving", table.set_aside.to_arrow())
-        database.execute("INSERT INTO community_set_aside SELECT ?, line, reason FROM leaving", [name])
-        for rows in table.rows.iter_slices(ROWS_AT_ONCE):
-            database.register("arriving", _readable(rows, community).to_arrow())
-            database.execute("INSERT INTO community_ratings SELECT ?, * FROM arriving", [name])
+        load = pl.DataFrame({"source": [table.name], "data_hash": table.data_hash, "loaded_at": stored_now()})
+        replace_rows(database, "communities", load, community=name)
+        replace_rows(database, "community_set_aside", table.set_aside, community=name)
+        for part, rows in enumerate(table.rows.iter_slices(ROWS_AT_ONCE)):
+            (insert if part else replace_rows)(
+                database, "community_ratings", _readable(rows, community), community=name
+            )
 
 
 def store_picks(home: Home, community: Community, batches: Iterable[pl.DataFrame]) -> Path:
     """Writes each batch as it arrives. Readers see the last picks until the new ones are whole."""
     path = home.community_results / f"{community_name(community)}.parquet"
-    draft = path.with_suffix(".draft")
     tables = (name_picks(batch, community).to_arrow() for batch in batches)
-    with locked(path.with_suffix(".lock")):
+    with locked(path.with_suffix(".lock")), replacing(path) as draft:
         first = next(tables)
         with parquet.ParquetWriter(draft, first.schema, use_dictionary=["person", "id", "title", "imdb_id"]) as writer:
             writer.write_table(first)
             for table in tables:
                 writer.write_table(table)
-        replace_file(draft, path)
     return path
 
 

@@ -7,12 +7,12 @@ import polars as pl
 
 from palate.models.community.ratings import UNKNOWN, Ratings
 from palate.schemas.community import Community, CommunityRequest
-from palate.schemas.errors import InputError, listing
+from palate.schemas.errors import InputError
 from palate.schemas.scale import Scale
 from palate.schemas.study import StudyTable
 from palate.tasks.community.items import item_features, merge_items
 from palate.tasks.community.loading import Loaded
-from palate.tasks.logs.levels import read_levels, usual_scale
+from palate.tasks.logs.levels import BY_OPTION, assumed_scale, read_levels
 
 FEWEST_RATINGS = 10
 MOST_THRESHOLDS = 50_000_000
@@ -55,13 +55,7 @@ def _scale(loaded: Loaded, table: StudyTable, request: CommunityRequest) -> tupl
     scale, notes = Scale.parse(request.scale) if request.scale else loaded.source.scale, []
     if scale is None:
         sample = table.rows["rating"].gather_every(1 + len(table.rows) // 1_000_000).cast(pl.String)
-        try:
-            scale = Scale.steps(0, 1) if sample.is_in(["0", "1", "0.0", "1.0"]).all() else usual_scale(sample, "")
-        except InputError:
-            raise InputError(
-                f"{table.name} has ratings such as {listing(sample.unique(maintain_order=True), 6)}, on no scale that "
-                'Palate knows. Declare yours, lowest first: --scale "poor < fair < good" or --scale=-2..2.'
-            ) from None
+        scale = assumed_scale(sample, table.name, BY_OPTION)
         notes.append(f"The scale was taken to be {scale}. If it is another, declare it with --scale.")
     good = scale.level_of(request.good) if request.good else scale.lowest_good
     bad = scale.level_of(request.bad) if request.bad else min(scale.highest_bad, good - 1)

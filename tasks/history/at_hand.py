@@ -2,24 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from palate.schemas.errors import InputError
-from palate.schemas.home import Home
-from palate.schemas.log import DEFAULT_PERSON, Profile
+from palate.schemas.home import DEFAULT_PERSON, DEMO_PERSON, Home
+from palate.schemas.log import Profile
 from palate.tasks.ledger import read_ledger
 from palate.tasks.logs.exports import Export, read_export
 from palate.tasks.logs.generated import generated_export
 from palate.tasks.logs.snapshots import stored_export
 from palate.tasks.nightly.inbox import look_in_inbox
 from palate.tasks.nightly.intake import sort_arrivals
-
-
-def given_options(catalog: str, scale: str, date_order: str) -> dict[str, str]:
-    """A run's options that stand in for settings, in a form that still holds at night."""
-    options = {"catalog": catalog and str(Path(catalog).expanduser().resolve()), "scale": scale}
-    options["date_order"] = "" if date_order == "detect" else date_order
-    return {name: value for name, value in options.items() if value}
 
 
 def export_at_hand(
@@ -31,7 +23,7 @@ def export_at_hand(
     elif waiting := _in_inbox(home, person):
         export = waiting
     elif person == DEFAULT_PERSON and not watchlist:
-        return generated_export(), "demo", {}
+        return generated_export(), DEMO_PERSON, {}
     else:
         raise InputError(f"No ratings of '{person}' are stored or in the inbox. Give a ratings export.")
     if watchlist:

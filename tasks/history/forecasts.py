@@ -1,7 +1,7 @@
 """Stores forecasts when they are made, and scores them when their titles are rated."""
 
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,7 @@ from palate.schemas.history import Past
 from palate.schemas.home import Home
 from palate.schemas.log import Log
 from palate.schemas.taste import Taste
-from palate.tasks.store import Database, fetch, transaction
+from palate.tasks.store import fetch, insert, replace_rows, stored_now, transaction
 
 
 def recall(home: Home, slug: str) -> Past:
@@ -53,10 +53,9 @@ def remember(home: Home, past: Past, taste: Taste) -> None:
         if past.ratings.is_empty():
             database.execute("UPDATE track_record SET retired = true WHERE profile = ?", [slug])
         known = fetch(database, "SELECT id FROM track_record WHERE profile = ? AND NOT retired", slug)
-        _insert(database, "track_record", slug, past.record.join(known, on="id", how="anti"))
-        for table, rows in {"fitted_ratings": ratings, "forecasts": forecasts}.items():
-            database.execute(f"DELETE FROM {table} WHERE profile = ?", [slug])
-            _insert(database, table, slug, rows)
+        insert(database, "track_record", past.record.join(known, on="id", how="anti"), profile=slug)
+        replace_rows(database, "fitted_ratings", ratings, profile=slug)
+        replace_rows(database, "forecasts", forecasts, profile=slug)
 
 
 def _forecasts(taste: Taste) -> pl.DataFrame:
@@ -66,10 +65,5 @@ def _forecasts(taste: Taste) -> pl.DataFrame:
         taste.picks.select("id", "p_good", odds=odds)
         .with_row_index("place", 1)
         .join(baseline, on="id")
-        .with_columns(made_at=datetime.now(UTC).replace(tzinfo=None), model=pl.lit(taste.chosen))
+        .with_columns(made_at=stored_now(), model=pl.lit(taste.chosen))
     )
-
-
-def _insert(database: Database, table: str, slug: str, rows: pl.DataFrame) -> None:
-    database.register("incoming", rows)
-    database.execute(f"INSERT INTO {table} BY NAME SELECT ? AS profile, * FROM incoming", [slug])

@@ -9,16 +9,11 @@ from palate.schemas.settings.logs import LogSettings
 from palate.tasks.logs.columns import FIELDS, find_columns
 from palate.tasks.logs.dating import read_dates
 from palate.tasks.logs.extras import extra_columns
+from palate.tasks.sources.column_types import uses_decimal_comma
 from palate.tasks.sources.known import recognise
+from palate.tasks.sources.numbers import parse_numbers
 from palate.tasks.sources.tables import RawTable
-from palate.tasks.sources.values import (
-    MISSING,
-    by_distinct,
-    is_gap,
-    parse_numbers,
-    tidy_text,
-    uses_decimal_comma,
-)
+from palate.tasks.sources.text import MISSING, by_distinct, tidy_text, unread
 from palate.tasks.sources.vocabulary import genre_lists, kind_names
 
 COUNTS = ("year", "votes", "runtime", "budget", "box_office")
@@ -97,11 +92,7 @@ def _plain_ids(ids: pl.Series) -> pl.Series:
 
 
 def _unreadable(table: RawTable, text: pl.Series, parsed: pl.Series) -> str:
-    if parsed.count() == text.count():
-        return ""
-    failed = (parsed.is_null() & text.is_not_null()).arg_true()
-    failed = failed.filter(~is_gap(text.gather(failed)))
-    if failed.is_empty():
+    if (failed := unread(text, parsed)).is_empty():
         return ""
     return (
         f"{table.name}: {parsed.name.replace('_', ' ')} is no number in {len(failed):,} of the rows, and counts as "

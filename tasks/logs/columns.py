@@ -9,7 +9,7 @@ from palate.schemas.log import TITLE_COLUMNS
 from palate.schemas.settings.logs import LogSettings
 from palate.tasks.sources.known import recognise
 from palate.tasks.sources.tables import RawTable
-from palate.tasks.sources.values import plain_name
+from palate.tasks.sources.text import plain_name
 
 FIELDS = (*TITLE_COLUMNS, "rating", "rated_on")
 _UNIT = r"(_out_of)?(_\d+)+$|_(usd|eur|min|mins|s)$"  # `Rating (1-10)`, `Budget (USD)`, `Director(s)`

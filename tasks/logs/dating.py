@@ -5,9 +5,9 @@ from datetime import date, timedelta
 import polars as pl
 
 from palate.schemas.errors import InputError, listing
-from palate.tasks.sources.dates import DateReadings
+from palate.tasks.sources.dates import DateReadings, parse_dates
 from palate.tasks.sources.tables import RawTable
-from palate.tasks.sources.values import is_gap, parse_dates
+from palate.tasks.sources.text import unread
 
 _SHORT_DATE = r"^\s*\d{1,2}[-/.] ?\d{1,2}[-/.] ?\d{2}"
 
@@ -32,10 +32,10 @@ def read_dates(
         if column.name == "rated_on":
             future = (dates[column.name] > date.today() + timedelta(days=1)).fill_null(False)
             dates[column.name] = dates[column.name].set(future, None)
-        if len(unread := _unread(column, dates[column.name])):
+        if len(failed := unread(column, dates[column.name])):
             notes.append(
-                f"{where}: no possible date in {len(unread):,} of the rows, which are kept without one. "
-                f"The first is {listing([column[unread[0]]])} in line {table.lines[unread[0]]}."
+                f"{where}: no possible date in {len(failed):,} of the rows, which are kept without one. "
+                f"The first is {listing([column[failed[0]]])} in line {table.lines[failed[0]]}."
             )
     return list(dates.values()), notes
 
@@ -45,8 +45,3 @@ def _order_of_file(table: RawTable) -> str | None:
     dated = (column for column in table.cells if column.drop_nulls().head(20).str.contains(_SHORT_DATE).any())
     orders = {DateReadings.of(column.unique()).order for column in dated} - {None}
     return orders.pop() if len(orders) == 1 else None
-
-
-def _unread(text: pl.Series, dates: pl.Series) -> pl.Series:
-    failed = (dates.is_null() & text.is_not_null()).arg_true()
-    return failed.filter(~is_gap(text.gather(failed)))

@@ -11,9 +11,10 @@ from palate.tasks.logs.exports import Export
 from palate.tasks.logs.extras import EXTRAS, typed_extras
 from palate.tasks.logs.identity import typed_entries
 from palate.tasks.logs.shows import with_shows
+from palate.tasks.sources.column_types import uses_decimal_comma
 from palate.tasks.sources.known import recognise
 from palate.tasks.sources.tables import RawTable
-from palate.tasks.sources.values import plain_name, uses_decimal_comma
+from palate.tasks.sources.text import plain_name
 
 
 def read_entries(export: Export, settings: LogSettings) -> tuple[pl.DataFrame, list[str]]:

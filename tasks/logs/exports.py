@@ -1,6 +1,5 @@
 """The files that were given together, and the part that each plays."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,14 +7,16 @@ from typing import Literal
 
 from palate.schemas.errors import InputError, listing
 from palate.schemas.settings.logs import LogSettings
+from palate.tasks.digests import digest
 from palate.tasks.logs.columns import find_columns
 from palate.tasks.sources.bundles import read_tables
-from palate.tasks.sources.known import recognise as recognise
+from palate.tasks.sources.known import recognise
 from palate.tasks.sources.source import Source
 from palate.tasks.sources.tables import RawTable
-from palate.tasks.sources.values import plain_name
+from palate.tasks.sources.text import plain_name
 
 Role = Literal["log", "watchlist", "other"]
+GENERATED_RATINGS = "generated-ratings.csv"
 _DEFAULTS = LogSettings()
 
 
@@ -30,12 +31,15 @@ class Export:
 
     @property
     def generated(self) -> bool:
-        return self.logs[0].name.startswith("generated-")
+        return self.logs[0].name == GENERATED_RATINGS
+
+    @property
+    def file_hashes(self) -> list[list[str]]:
+        return [[table.file_hash for table in tables] for tables in (self.logs, self.watchlists)]
 
     @property
     def data_hash(self) -> str:
-        hashes = [[table.file_hash for table in tables] for tables in (self.logs, self.watchlists)]
-        return hashlib.sha256(repr(hashes).encode()).hexdigest()[:16]
+        return digest(self.file_hashes)
 
 
 def read_export(files: Sequence[str], watchlist: str = "") -> Export:

@@ -5,9 +5,10 @@ import re
 import polars as pl
 
 from palate.tasks.logs.columns import FIELDS
+from palate.tasks.sources.column_types import infer_type
 from palate.tasks.sources.header import is_unnamed
 from palate.tasks.sources.tables import RawTable
-from palate.tasks.sources.values import infer_type, one_spelling, plain_name
+from palate.tasks.sources.text import one_spelling, plain_name
 
 # While rows are sorted, this mark keeps a person's `source` or `line` apart from ours.
 _MARK = "extra:"

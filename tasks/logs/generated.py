@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from palate.tasks.logs.exports import Export, read_export
+from palate.tasks.logs.exports import GENERATED_RATINGS, Export, read_export
 
 _TASTE_FOR_GENRES = {
     "Drama": 0.3,
@@ -68,7 +68,7 @@ def generated_tables(rated: int = 900, listed: int = 250, seed: int = 0) -> tupl
 
 
 def write_generated(folder: Path, rated: int = 900, listed: int = 250, seed: int = 0) -> tuple[Path, Path]:
-    paths = folder / "generated-ratings.csv", folder / "generated-watchlist.csv"
+    paths = folder / GENERATED_RATINGS, folder / "generated-watchlist.csv"
     for table, path in zip(generated_tables(rated, listed, seed), paths, strict=True):
         table.write_csv(path)
     return paths

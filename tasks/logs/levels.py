@@ -4,13 +4,16 @@ import polars as pl
 
 from palate.schemas.errors import InputError, listing
 from palate.schemas.scale import Scale
-from palate.tasks.sources.values import by_distinct, is_gap, parse_numbers
+from palate.tasks.sources.numbers import parse_numbers
+from palate.tasks.sources.text import by_distinct, is_gap
 
 # Each usual top, with the share of ratings that may lie above it as slips. A few 6s speak for ten points,
 # but a few 11s don't speak for twenty.
 _USUAL_TOPS = {5: 0.02, 10: 0.2, 20: 0.2, 100: 0.2}
 _USUAL_STEPS = (1, 0.5, 0.25, 0.1)
 _SLIPS = 0.02
+_IN_SETTINGS = 'Declare yours under [log] in palate.toml, lowest first: scale = "poor < fair < good" or "-2..2".'
+BY_OPTION = 'Declare yours, lowest first: --scale "poor < fair < good" or --scale=-2..2.'
 
 
 def read_levels(ratings: pl.Series, scale: Scale) -> pl.Series:
@@ -33,8 +36,15 @@ def without_gaps(ratings: pl.Series, labels: tuple[str, ...]) -> pl.Series:
     return by_distinct(ratings, lambda text: text.set(is_gap(text) & ~text.str.to_lowercase().is_in(known), None))
 
 
-def usual_scale(ratings: pl.Series, file: str) -> Scale:
-    """The shortest common scale that holds all but a few slips."""
+def assumed_scale(ratings: pl.Series, file: str, remedy: str = _IN_SETTINGS) -> Scale:
+    if scale := usual_scale(ratings):
+        return scale
+    examples = listing(ratings.drop_nulls().unique(maintain_order=True), 6)
+    raise InputError(f"{file} has ratings such as {examples}, on no scale that Palate knows. {remedy}")
+
+
+def usual_scale(ratings: pl.Series) -> Scale | None:
+    """The shortest common scale that holds all but a few slips, if there is one."""
     written = ratings.drop_nulls()
     numbers = by_distinct(written, lambda distinct: _numbers(distinct, r"\d+")).drop_nulls()
     if set(numbers.unique()) == {0, 1}:  # thumbs down and up
@@ -43,10 +53,7 @@ def usual_scale(ratings: pl.Series, file: str) -> Scale:
     fitting = [top for top, slips in _USUAL_TOPS.items() if (numbers > top).sum() <= slips * len(numbers)]
     tops = [top for top in stated if top in _USUAL_TOPS] if len(stated) == 1 else fitting
     if not tops or len(numbers) < len(written) / 2 or (numbers < 0).sum() > max(1, _SLIPS * len(numbers)):
-        raise InputError(
-            f"{file} has ratings such as {listing(written.unique(maintain_order=True), 6)}, on no scale that Palate "
-            'knows. Declare yours under [log] in palate.toml, lowest first: scale = "poor < fair < good" or "-2..2".'
-        )
+        return None
     top = tops[0]
     steps = [step for step in _USUAL_STEPS if top / step <= 100]
     off_step = {step: int(((numbers / step).round(6) % 1 != 0).sum()) for step in steps}

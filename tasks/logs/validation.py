@@ -17,17 +17,17 @@ from palate.tasks.logs.entries import read_entries
 from palate.tasks.logs.exports import Export
 from palate.tasks.logs.extras import unmarked_extras
 from palate.tasks.logs.identity import superseded
-from palate.tasks.logs.levels import read_levels, usual_scale, without_gaps
+from palate.tasks.logs.levels import assumed_scale, read_levels, without_gaps
 
 _RATED = pl.col("rating_text").is_not_null()
 
 
-def validate_export(export: Export, person: str, settings: Settings, catalog: str = "") -> Log:
+def validate_export(export: Export, person: str, settings: Settings) -> Log:
     own, source, profile = settings.log_of(person), export.source, Profile(person, export.source.name)
     rows, notes = read_entries(export, own)
     rows, scale, scale_notes = _with_levels(rows, export, own)
     rows = _with_reasons(rows.with_columns(reason=pl.lit(None, pl.String)), _faults(rows, scale))
-    enriched = enrich(rows, source, catalog, own.catalog)
+    enriched = enrich(rows, source, own.catalog)
     rows = enriched.rows
     rows = _with_reasons(rows, superseded(rows.filter(pl.col("reason").is_null() | _RATED | pl.col("seen"))))
 
@@ -64,7 +64,7 @@ def _with_levels(rows: pl.DataFrame, export: Export, settings: LogSettings) -> t
     scale, notes = export.source.scale or (Scale.parse(settings.scale) if settings.scale else None), []
     rows = rows.with_columns(without_gaps(rows["rating_text"], scale.labels if scale else ()))
     if scale is None:
-        scale = usual_scale(rows["rating_text"].filter(rows["in_log"]), export.logs[0].name)
+        scale = assumed_scale(rows["rating_text"].filter(rows["in_log"]), export.logs[0].name)
         notes.append(f"No scale is declared in palate.toml, so {scale} was assumed.")
     levels = read_levels(rows["rating_text"], scale)
     rows = rows.with_columns(levels, rating=pl.Series(scale.values).gather(levels))

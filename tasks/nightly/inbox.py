@@ -8,11 +8,10 @@ from datetime import date
 from pathlib import Path
 
 from palate.schemas.errors import InputError, listing
-from palate.schemas.home import Home
+from palate.schemas.home import DEFAULT_PERSON, Home
 from palate.schemas.ledger import InboxFile, Verdict
 from palate.tasks.ledger import editing_ledger, read_ledger
 
-OWNER = "me"  # of the files that lie in inbox/ itself
 QUIET_SECONDS = 2
 UNFINISHED = (".part", ".crdownload", ".download", ".partial", ".tmp")  # as browsers and sync tools name them
 
@@ -91,7 +90,7 @@ def record_verdict(home: Home, arrival: Arrival, verdict: Verdict, message: str 
 def _entries(home: Home) -> Iterator[tuple[Path, str]]:
     for path in _visible(home.inbox):
         if path.is_file() or path.name.lower().startswith("letterboxd-"):
-            yield path, OWNER
+            yield path, DEFAULT_PERSON
         elif (path / "watched.csv").exists():  # A Letterboxd export, unpacked right into a person's folder.
             yield path, path.name
         else:

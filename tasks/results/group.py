@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from palate.schemas.errors import InputError, listing
-from palate.schemas.home import Home
+from palate.schemas.home import DEMO_PERSON, Home
 from palate.schemas.log import TITLE_COLUMNS
 from palate.sql import statement
-from palate.tasks.catalog.crowd import conversion
+from palate.tasks.catalog.crowd import on_own_scale
 from palate.tasks.results.reading import Stored, find_stored, stored_profiles
 from palate.tasks.store import fetch, scratch_database
 
@@ -26,7 +26,7 @@ class GroupPicks:
 
 def film_watchers(home: Home) -> list[str]:
     """The latest profile for films of each person but the demo's."""
-    films = [each for each in stored_profiles(home) if each.verb == "watch" and each.person != "demo"]
+    films = [each for each in stored_profiles(home) if each.verb == "watch" and each.person != DEMO_PERSON]
     return sorted({each.person.lower(): each.slug for each in reversed(films)}.values())
 
 
@@ -105,16 +105,10 @@ def _odds_of(place: int, members: Sequence[Stored], known: Sequence[pl.DataFrame
     if missing.is_empty():
         return odds
     borrowed = pl.concat(
-        titles if members[lender].source == member.source == "imdb" else _on_scale_of(own, known[lender], titles)
+        titles
+        if members[lender].source == member.source == "imdb"
+        else on_own_scale(titles, own, known[lender], "shared_id")
         for (lender,), titles in missing.partition_by("_member", as_dict=True).items()
     )
     scored = member.odds(borrowed).select("id", "p_good", "p_bad").unique("id")
     return pl.concat([odds, borrowed.select("id", "shared_id").join(scored, on="id").drop("id")])
-
-
-def _on_scale_of(own: pl.DataFrame, lender: pl.DataFrame, titles: pl.DataFrame) -> pl.DataFrame:
-    """Two members' crowds may differ, such as IMDb's and MovieLens's. The titles that both know relate them."""
-    both = own.join(lender, on="shared_id", suffix="_lent")
-    return titles.with_columns(
-        conversion(both[name], both[f"{name}_lent"])(pl.col(name)).alias(name) for name in ("crowd_rating", "votes")
-    )

@@ -1,14 +1,15 @@
 """A group's picks as findings."""
 
-import hashlib
 from collections.abc import Sequence
 
 from palate.reports.movie_night import movie_night_page
 from palate.schemas.home import Home
+from palate.tasks.digests import digest
 from palate.tasks.findings import Findings, TrackedRun
 from palate.tasks.results.generated import generated_group
 from palate.tasks.results.group import film_watchers, gather_group, rank_for_group, shortlist
-from palate.tasks.results.wishes import Wishes, split_commas
+from palate.tasks.results.wishes import Wishes
+from palate.tasks.sources.text import split_commas
 
 
 def plan_movie_night(home: Home, profiles: Sequence[str], wishes: Wishes, *, beyond: bool) -> Findings:
@@ -23,7 +24,7 @@ def plan_movie_night(home: Home, profiles: Sequence[str], wishes: Wishes, *, bey
     )
     return Findings(
         "movie-night",
-        hashlib.sha256(picks.select("id", "p_all_good").write_csv().encode()).hexdigest()[:16],
+        digest(picks.select("id", "p_all_good").rows()),
         {"members": group.names, "titles": len(picks), "best": picks["title"].head(10).to_list()},
         movie_night_page(group.names, picks, generated=generated),
         [run],

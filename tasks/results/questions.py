@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from palate.schemas.errors import InputError
-from palate.schemas.home import Home
-from palate.schemas.log import DEFAULT_PERSON
+from palate.schemas.home import DEFAULT_PERSON, Home
 from palate.tasks.results.reading import Stored, community_picks, find_stored
 from palate.tasks.results.wishes import Wishes
 

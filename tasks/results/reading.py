@@ -11,8 +11,7 @@ from typing import Literal
 import polars as pl
 
 from palate.schemas.errors import InputError, listing
-from palate.schemas.home import Home
-from palate.schemas.log import DEFAULT_PERSON
+from palate.schemas.home import DEFAULT_PERSON, Home
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from typing import Literal
 
 import polars as pl
 
-from palate.schemas.errors import InputError
-from palate.tasks.sources.vocabulary import standard_name
+from palate.schemas.errors import InputError, listing
+from palate.tasks.sources.text import split_commas
+from palate.tasks.sources.vocabulary import is_standard, standard_name
 
 
 @dataclass(frozen=True)
@@ -23,16 +24,16 @@ class Wishes:
 
     def narrow(self, picks: pl.DataFrame) -> pl.DataFrame:
         genres = pl.col("genres").fill_null([])
-        conditions = [("genres", genres.list.contains(name)) for name in _names(self.genres, "genre")]
-        conditions += [("genres", ~genres.list.contains(name)) for name in _names(self.without_genres, "genre")]
+        conditions = [("genres", genres.list.contains(name)) for name in _names(self.genres, "genre", picks)]
+        conditions += [("genres", ~genres.list.contains(name)) for name in _names(self.without_genres, "genre", picks)]
         if self.decades:
             conditions.append(("year", (pl.col("year") // 10 * 10).is_in([*map(_decade, split_commas(self.decades))])))
         if self.kinds:
-            conditions.append(("kind", pl.col("kind").is_in(_names(self.kinds, "kind"))))
+            conditions.append(("kind", pl.col("kind").is_in(_names(self.kinds, "kind", picks))))
         if self.max_runtime:
             conditions.append(("runtime", pl.col("runtime") <= self.max_runtime))
         for column, _ in conditions:
-            if len(picks) and not _known(picks, column):
+            if len(picks) and _values(picks, column).is_empty():
                 raise InputError(
                     f"These picks have no {'type' if column == 'kind' else column} to filter by. "
                     "For films, a catalog adds it: see `palate catalog --help`."
@@ -40,18 +41,20 @@ class Wishes:
         return picks.filter(*(condition for _, condition in conditions)) if conditions and len(picks) else picks
 
 
-def split_commas(given: Sequence[str]) -> list[str]:
-    return [part.strip() for text in given for part in text.split(",") if part.strip()]
+def _names(given: Sequence[str], field: Literal["genre", "kind"], picks: pl.DataFrame) -> list[str]:
+    """A misspelt name would leave nothing out, and say nothing of it."""
+    names = [standard_name(text, field) for text in split_commas(given)]
+    if unusual := [name for name in names if not is_standard(name, field)]:
+        present = _values(picks, "genres" if field == "genre" else field).unique().sort()
+        if len(present) and (unknown := [name for name in unusual if name not in present]):
+            raise InputError(f"No title is {listing(unknown)}. Choose from {listing(present, 30)}.")
+    return names
 
 
-def _names(given: Sequence[str], field: Literal["genre", "kind"]) -> list[str]:
-    return [standard_name(text, field) for text in split_commas(given)]
-
-
-def _known(picks: pl.DataFrame, column: str) -> bool:
+def _values(picks: pl.DataFrame, column: str) -> pl.Series:
     if column not in picks.columns:
-        return False
-    return bool((picks[column].explode() if column == "genres" else picks[column]).count())
+        return pl.Series()
+    return (picks[column].explode() if column == "genres" else picks[column]).drop_nulls()
 
 
 def _decade(text: str) -> int:

@@ -1,8 +1,7 @@
-"""Where a home's servers answer, and the secret that Prefect's asks for."""
+"""Where a home's servers answer."""
 
 import fcntl
 import json
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -69,19 +68,6 @@ def require_answer(url: str, setting: str) -> None:
     except OSError as error:
         cause = getattr(error, "reason", error)
         raise InputError(f"No server answers at {url} ({cause}). Start it, or see {setting} in palate.toml.") from None
-
-
-def secret_file(home: Home) -> Path:
-    return home.prefect / "secret"
-
-
-def read_secret(home: Home) -> str:
-    file = secret_file(home)
-    with locked(file):
-        file.chmod(0o600)  # every time: a restored backup may have lost the mode
-        if not file.read_text().strip():
-            file.write_text(f"palate:{secrets.token_urlsafe(24)}\n")
-        return file.read_text().strip()
 
 
 def _notice(home: Home) -> Path:

@@ -8,8 +8,9 @@ from typing import Any
 
 from palate.schemas.home import Home
 from palate.schemas.settings import read_settings
-from palate.tasks.serving.addresses import Addresses, read_secret, require_answer, running_addresses
+from palate.tasks.serving.addresses import Addresses, require_answer, running_addresses
 from palate.tasks.serving.children import Child, listen
+from palate.tasks.serving.secret import read_secret
 
 SERVER = "palate.tasks.serving.server"
 

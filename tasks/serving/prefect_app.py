@@ -9,8 +9,8 @@ from starlette.types import ASGIApp
 from palate.schemas.home import Home
 from palate.tasks.files import setting_up
 from palate.tasks.prefect_environment import configure_prefect
-from palate.tasks.serving.addresses import read_secret
 from palate.tasks.serving.replay import ReplayWhenBusy
+from palate.tasks.serving.secret import read_secret
 
 
 def prefect_app(home: Home, *, temporary: bool) -> ASGIApp:

@@ -6,6 +6,9 @@ from typing import Self
 
 import polars as pl
 
+from palate.schemas.errors import InputError
+from palate.tasks.sources.text import by_distinct
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?<month>{'|'.join(_MONTHS)})[a-z]*\.?"
 _DAY = r"(?<day>\d{1,2})(?:st|nd|rd|th|\.)?"
@@ -61,3 +64,19 @@ def _date(written: pl.Expr, pattern: str, day: str = "day", month: str = "month"
     month_number = parts[month].replace(_MONTHS, [str(number) for number in range(1, 13)]).fill_null("1")
     iso = pl.concat_str(year + century, month_number, parts[day].replace("", "1"), separator="-")
     return iso.str.to_date("%Y-%m-%d", strict=False)
+
+
+def parse_dates(text: pl.Series, order: str | None, where: str) -> pl.Series:
+    """Null where a cell is no date. `order` decides only where both orders fit the column."""
+
+    def read(distinct: pl.Series) -> pl.Series:
+        readings = DateReadings.of(distinct)
+        chosen = readings.order or order
+        if chosen is None and readings.differ.any():
+            raise InputError(
+                f"{where}: '{distinct.filter(readings.differ)[0]}' may be day-first or month-first. "
+                'Set date_order = "day-first" or "month-first" under [log] in palate.toml.'
+            )
+        return readings.month_first if chosen == "month-first" else readings.day_first
+
+    return by_distinct(text, read)

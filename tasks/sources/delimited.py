@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import polars as pl
-from charset_normalizer import from_bytes
 
 from palate.schemas.errors import InputError
+from palate.tasks.sources.encodings import as_utf8
 from palate.tasks.sources.header import ROWS_SEARCHED, column_names, find_header
 from palate.tasks.sources.limits import check_shape
 
@@ -31,7 +31,8 @@ class _Layout:
 
 def read_delimited(name: str, content: bytes) -> tuple[pl.DataFrame, pl.Series]:
     """The cells, and the line on which each row starts."""
-    text = _as_utf8(name, content)
+    if (text := as_utf8(content)) is None:
+        raise _not_text(name)
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     sample = text[:_SAMPLE_BYTES].decode(errors="ignore")
@@ -46,20 +47,6 @@ def read_delimited(name: str, content: bytes) -> tuple[pl.DataFrame, pl.Series]:
         with suppress(pl.exceptions.PolarsError):
             return _read_regular(text, layout, line_count)
     return _read_typed_by_hand(name, text, layout)
-
-
-def _as_utf8(name: str, content: bytes) -> bytes:
-    # With no chunk to judge the look of, the library takes the first of these encodings that fits every byte.
-    match = from_bytes(
-        content,
-        steps=1,
-        chunk_size=0,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
-        raise _not_text(name)
-    return str(match).lstrip("\ufeff").encode()
 
 
 def _not_text(name: str) -> InputError:

@@ -6,7 +6,7 @@ from palate.tasks.sources.letterboxd import LETTERBOXD, LETTERBOXD_DIARY
 from palate.tasks.sources.own import OWN_BOOKS, OWN_FILMS
 from palate.tasks.sources.source import Source
 from palate.tasks.sources.tables import RawTable
-from palate.tasks.sources.values import plain_name
+from palate.tasks.sources.text import plain_name
 
 SOURCES = (IMDB, LETTERBOXD_DIARY, LETTERBOXD, GOODREADS, STORYGRAPH, OWN_BOOKS, OWN_FILMS)
 

@@ -7,7 +7,7 @@ import polars as pl
 from palate.schemas.log import BOOKS, FILMS
 from palate.tasks.sources.books import series_in_title
 from palate.tasks.sources.source import Source
-from palate.tasks.sources.values import one_spelling
+from palate.tasks.sources.text import one_spelling
 
 
 def _adapt(fields: pl.DataFrame) -> pl.DataFrame:

@@ -5,7 +5,9 @@ import re
 
 import polars as pl
 
-from palate.tasks.sources.values import infer_type, is_gap, parse_numbers
+from palate.tasks.sources.column_types import infer_type
+from palate.tasks.sources.numbers import parse_numbers
+from palate.tasks.sources.text import is_gap
 
 _GLANCE = 200
 

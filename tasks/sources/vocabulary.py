@@ -70,6 +70,10 @@ def standard_name(text: str, field: Literal["genre", "kind"]) -> str:
     return _NAMES[field].get(_key(text)) or " ".join(word.capitalize() for word in re.split(r"[\s_-]+", text) if word)
 
 
+def is_standard(name: str, field: Literal["genre", "kind"]) -> bool:
+    return _key(name) in _NAMES[field]
+
+
 def kind_names(written: pl.Series) -> pl.Series:
     return pl.Series([standard_name(kind, "kind") or None for kind in written], dtype=pl.String)
 

@@ -8,9 +8,10 @@ import polars as pl
 
 from palate.schemas.study import StudyTable
 from palate.tasks.sources.tables import read_table
-from palate.tasks.sources.values import MISSING, tidy_text
-from palate.tasks.studies.loading import typed_table
-from palate.tasks.studies.naming import is_name, side_by_side
+from palate.tasks.sources.text import MISSING, tidy_text
+from palate.tasks.studies.naming import is_name
+from palate.tasks.studies.tables import typed_table
+from palate.tasks.studies.writing import side_by_side
 
 _GAPS = (*MISSING, "-", "–", "—")
 

@@ -28,7 +28,7 @@ _AFTER_WATCHING = ("owned", "director_affinity")
 
 
 @dataclass(frozen=True)
-class Field:
+class Lineup:
     """All that compete. The baseline and the person's own formulas are among the singles."""
 
     singles: list[Single]
@@ -59,7 +59,7 @@ def known_before_watching(log: Log) -> tuple[str, ...]:
     )
 
 
-def list_candidates(log: Log, settings: ModelSettings) -> Field:
+def list_candidates(log: Log, settings: ModelSettings) -> Lineup:
     columns, dated = known_before_watching(log), is_dated(log.ratings)
     allowed = feature_names(columns)
     rungs = [
@@ -74,7 +74,7 @@ def list_candidates(log: Log, settings: ModelSettings) -> Field:
     ]
     guests = [each for each in own if each.feeds_picks and each.link == "logit"]
     prior = (BASELINE_SHARE, ADDITIVE_SHARE, FULL_SHARE, BOOSTED_SHARE, *(0.0 for _ in guests))
-    return Field([*rungs, *own, *learners], Stack("stack", (baseline, *learners, *guests), prior), baseline, own)
+    return Lineup([*rungs, *own, *learners], Stack("stack", (baseline, *learners, *guests), prior), baseline, own)
 
 
 def own_formulas(log: Log, settings: ModelSettings) -> list[Formula]:

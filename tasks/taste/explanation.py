@@ -7,7 +7,7 @@ import polars as pl
 
 from palate.models.errors import ModelError
 from palate.models.ordinal.effects import marginal_effects
-from palate.models.ordinal.fit import OrdinalFit
+from palate.models.ordinal.result import OrdinalFit
 from palate.schemas.errors import listing
 from palate.schemas.log import Log
 from palate.schemas.taste import Explanation

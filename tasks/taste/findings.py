@@ -20,21 +20,21 @@ from palate.tasks.taste.selection import held_out
 def taste_findings(taste: Taste, evaluations: Sequence[Evaluation], history: Sequence[Section] = ()) -> Findings:
     """`history` holds sections about earlier runs, such as the track record."""
     log, audit = taste.log, taste.log.audit
-    rows = {"read": audit.read, "used": audit.used, "set_aside": len(audit.set_aside)}
     summary = {
         "profile": log.profile.slug,
-        "rows": rows,
+        "rows": audit.counts,
         "candidates": taste.comparison.to_dicts(),
         "chosen": taste.chosen,
         "notes": [*taste.notes, *audit.notes],
     }
     top = (taste.picks if len(taste.picks) else taste.held_out).head(10)
+    heading = (
+        f"{log.medium.verb.capitalize()} soon" if len(taste.picks) else "No watchlist: held-out odds of rated titles"
+    )
     highlights = {
-        f"{log.medium.verb.capitalize()} soon"
-        if len(taste.picks)
-        else "No watchlist: held-out odds of rated titles": top.select("title", "year", "p_good", "p_bad"),
+        heading: top.select("title", "year", "p_good", "p_bad"),
         "Candidates": taste.comparison,
-        "Data audit": pl.DataFrame([rows]),
+        "Data audit": pl.DataFrame([audit.counts]),
     }
     attachments = {
         "picks.csv": taste.picks,

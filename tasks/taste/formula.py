@@ -9,9 +9,10 @@ import polars as pl
 
 from palate.models.arrays import Floats
 from palate.models.formulas import Design, build_design, parse_predictors
-from palate.models.ordinal.fit import OrdinalFit, fit_ordinal
+from palate.models.ordinal.fit import fit_ordinal
 from palate.models.ordinal.likelihood import level_probabilities
 from palate.models.ordinal.links import link_named
+from palate.models.ordinal.result import OrdinalFit
 from palate.models.pooled.fit import LOGITS_PER_SD
 from palate.schemas.scale import Scale
 from palate.tasks.taste.facts import MAIN_NUMBERS, OWN

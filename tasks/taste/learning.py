@@ -1,4 +1,4 @@
-"""From evaluated candidates to a taste."""
+"""From a log to a taste: candidates evaluated, one chosen, and its picks explained."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,8 @@ from threadpoolctl import threadpool_limits
 from palate.schemas.log import Log
 from palate.schemas.settings.modelling import ModelSettings
 from palate.schemas.taste import Explanation, Taste
-from palate.tasks.taste.candidates import Field, list_candidates
+from palate.tasks.steps import PLAIN_CALLS, Steps
+from palate.tasks.taste.candidates import Lineup, list_candidates
 from palate.tasks.taste.evaluation import Evaluation, evaluate, evaluate_stack
 from palate.tasks.taste.explanation import explain, fullest_formula
 from palate.tasks.taste.formula import Formula
@@ -24,21 +25,29 @@ from palate.tasks.taste.splitting import split
 MOST_DISCOVERIES = 300
 
 
-def learn_taste(log: Log, settings: ModelSettings, champion: str | None = None) -> tuple[Taste, list[Evaluation]]:
-    """What `flows.fitting.fit_taste` does, without Prefect: for notebooks and benchmarks."""
-    plan, field = split(log, settings), list_candidates(log, settings)
+def check_fittable(log: Log, settings: ModelSettings) -> None:
+    """Raises what learning would raise about the input, before anything is stored."""
+    split(log, settings)
+    list_candidates(log, settings)
+
+
+def learn_taste(
+    log: Log, settings: ModelSettings, champion: str = "", steps: Steps = PLAIN_CALLS
+) -> tuple[Taste, list[Evaluation]]:
+    plan, lineup = split(log, settings), list_candidates(log, settings)
+    candidates = {f"Evaluate {each.name}": each for each in lineup.singles}
     with threadpool_limits(1, "blas"):  # A notebook has loaded NumPy before `tasks` could ask for that.
-        evaluations = [evaluate(each, log, plan) for each in field.singles]
-    evaluations.append(evaluate_stack(field.stack, evaluations, log))
-    return conclude(log, field, evaluations, champion), evaluations
+        evaluations = list(steps.map_steps(evaluate, candidates, log, plan))
+    evaluations.append(steps.step("Evaluate the stack", evaluate_stack)(lineup.stack, evaluations, log))
+    return steps.step("Explain and pick", conclude)(log, lineup, evaluations, champion), evaluations
 
 
 def model_of(evaluation: Evaluation, log: Log) -> Model:
     return Model(evaluation.candidate, evaluation.fitted, log.ratings, log.scale, log.medium)
 
 
-def conclude(log: Log, field: Field, evaluations: Sequence[Evaluation], champion: str | None = None) -> Taste:
-    baseline = next(each for each in evaluations if each.candidate == field.baseline)
+def conclude(log: Log, lineup: Lineup, evaluations: Sequence[Evaluation], champion: str = "") -> Taste:
+    baseline = next(each for each in evaluations if each.candidate == lineup.baseline)
     chosen = choose(evaluations, baseline, log, champion)
     model, (rows, probabilities) = model_of(chosen, log), held_out(chosen)
     picks, discoveries = model.odds(log.watchlist), model.odds(log.unseen, MOST_DISCOVERIES)
@@ -51,17 +60,17 @@ def conclude(log: Log, field: Field, evaluations: Sequence[Evaluation], champion
         with_odds(log.ratings[rows], probabilities, log.scale),
         picks,
         model_of(baseline, log).bare_odds(log.watchlist),
-        replace(_explanation(log, field, evaluations), reasons_method=method),
+        replace(_explanation(log, lineup, evaluations), reasons_method=method),
         discoveries,
         (*log_notes(log), *choice_notes(chosen, log)),
     )
 
 
-def _explanation(log: Log, field: Field, evaluations: Sequence[Evaluation]) -> Explanation:
+def _explanation(log: Log, lineup: Lineup, evaluations: Sequence[Evaluation]) -> Explanation:
     """Of the fullest built-in formula or, where one of the person's own beats all of those, of that."""
     formulas = sorted(evaluations, key=lambda each: float(losses(each, log).mean()))
     best = next(each.candidate for each in formulas if isinstance(each.candidate, Formula))
-    shown = best if best in field.own else fullest_formula(log)
-    others = [each for each in field.own if each.link == "logit" and each.text != shown.text]
+    shown = best if best in lineup.own else fullest_formula(log)
+    others = [each for each in lineup.own if each.link == "logit" and each.text != shown.text]
     additive, full = (each.fitted for each in evaluations if isinstance(each.fitted, PooledForecaster))
     return explain(shown, others, log, (leanings(additive, log), drift(full, log)))

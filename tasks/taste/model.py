@@ -16,6 +16,7 @@ from pydantic import TypeAdapter
 from palate.models.arrays import Floats
 from palate.schemas.log import RATING_COLUMNS, Medium
 from palate.schemas.scale import Scale
+from palate.tasks.odds import chance_of_good
 from palate.tasks.taste.forecaster import Forecaster
 from palate.tasks.taste.picks import with_odds
 from palate.tasks.taste.reasons import Wording
@@ -54,7 +55,7 @@ class Model:
         known = self._filled_out(titles)
         probabilities = self._probabilities(known)
         if most is not None:
-            best = np.argsort(-probabilities[:, self.scale.lowest_good :].sum(axis=1), kind="stable")[:most]
+            best = np.argsort(-chance_of_good(probabilities, self.scale), kind="stable")[:most]
             known, probabilities = known[best], probabilities[best]
         parts = self.fitted.parts(known, self.scale) if len(known) else {}
         reasons = Wording(self.ratings, self.medium).reasons(known, parts, self.scale)

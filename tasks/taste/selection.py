@@ -8,6 +8,7 @@ import polars as pl
 from palate.models import scores
 from palate.models.arrays import Floats, Ints
 from palate.schemas.log import Log
+from palate.tasks.odds import chance_of_good
 from palate.tasks.taste.evaluation import Evaluation
 
 # A candidate that forecasts the newest ratings worse than the baseline, by so many standard errors, makes no picks.
@@ -53,17 +54,17 @@ def compare(evaluations: Sequence[Evaluation], log: Log) -> pl.DataFrame:
 
 
 def _scores(evaluation: Evaluation, log: Log) -> dict[str, object]:
-    (rows, probabilities), good = held_out(evaluation), log.scale.lowest_good
-    liked = log.ratings["level"].to_numpy()[rows] >= good
+    rows, probabilities = held_out(evaluation)
+    liked = log.ratings["level"].to_numpy()[rows] >= log.scale.lowest_good
     row: dict[str, object] = {"name": evaluation.candidate.name, "parameters": round(evaluation.fitted.parameters)}
     row |= {each.__name__: losses(evaluation, log, each).mean() for each in (scores.rps, scores.mse, scores.log_loss)}
-    row["calibration_error"] = scores.calibration_error(probabilities[:, good:].sum(axis=1), liked)
+    row["calibration_error"] = scores.calibration_error(chance_of_good(probabilities, log.scale), liked)
     if evaluation.plan.forward:
         row["forward_rps"] = losses(evaluation, log, forward_only=True).mean()
     return row
 
 
-def choose(evaluations: Sequence[Evaluation], baseline: Evaluation, log: Log, champion: str | None) -> Evaluation:
+def choose(evaluations: Sequence[Evaluation], baseline: Evaluation, log: Log, champion: str) -> Evaluation:
     """The simplest candidate that is as good as the best. The champion stays unless that one scores better."""
     eligible = [each for each in evaluations if each.candidate.feeds_picks and not fails_forward(each, baseline, log)]
     table = np.array([losses(each, log) for each in eligible])

@@ -1,17 +1,9 @@
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 
+from palate.tasks.catalog.catalogs import downloaded_catalog, open_catalog
 from palate.tasks.catalog.lookup import find_title
 from support.catalogs import TITLES, write_imdb_datasets
 from support.exports import load, write
-
-
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
@@ -21,12 +13,8 @@ def datasets(tmp_path):
 
 
 @pytest.fixture
-def address(datasets, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=datasets)) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+def address(datasets, site):
+    return f"{site}/{datasets.name}"
 
 
 def test_a_downloaded_catalog_serves_every_later_run(palate, home, address, tmp_path):
@@ -50,7 +38,8 @@ def test_a_failed_download_says_why_and_keeps_the_earlier_catalog(palate, home, 
     harm(datasets / "title.basics.tsv.gz")
     finished = palate("catalog", "--from", address)
     assert (finished.code, cause in finished.err) == (2, True)
-    assert find_title(home, "", "Amélie")["year"].to_list() == [2001]
+    with open_catalog(downloaded_catalog(home)) as catalog:
+        assert find_title(catalog, "Amélie")["year"].to_list() == [2001]
 
 
 def test_a_folder_that_is_no_catalog_is_refused(palate, datasets, tmp_path):

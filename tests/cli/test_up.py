@@ -9,8 +9,9 @@ from playwright.sync_api import expect
 
 from palate.flows.deployments import FLOWS
 from palate.schemas.home import Home
-from palate.tasks.serving.addresses import running_addresses, secret_file
+from palate.tasks.serving.addresses import running_addresses
 from palate.tasks.serving.children import listen
+from palate.tasks.serving.secret import secret_file
 from palate.tasks.store import fetch, transaction
 from support import diary
 from support.commands import PATIENCE, alive, finish, hosts_contacted, serving, start, wait_for

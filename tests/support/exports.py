@@ -56,9 +56,8 @@ def write(folder, name, content):
     return path
 
 
-def load(*files, watchlist="", catalog="", setting="", **settings):
-    """`catalog` is the option, and `setting` its default in palate.toml."""
+def load(*files, watchlist="", catalog="", **settings):
     export = read_export([str(file) for file in files], str(watchlist))
-    log = validate_export(export, "me", Settings(log=settings | {"catalog": setting}), str(catalog))
+    log = validate_export(export, "me", Settings(log=settings | {"catalog": str(catalog)}))
     assert log.audit.read == log.audit.used + len(log.audit.set_aside)
     return log

@@ -36,7 +36,7 @@ def person(table, liking, listed=0, noise=0.8, seed=0):
     return replace(_log(), ratings=ratings, watchlist=watchlist, usable=usable_columns(ratings))
 
 
-def learned(log, champion=None, **settings):
+def learned(log, champion="", **settings):
     return learn_taste(log, ModelSettings(**{"repeats": 1, "folds": 3} | settings), champion)
 
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from palate.tasks.sources.tables import read_table
-from palate.tasks.studies.loading import typed_table
+from palate.tasks.studies.tables import typed_table
 
 
 def study_table(file):

@@ -15,7 +15,7 @@ def fitted(folder, ratings, watchlist=None, person="me", catalog=""):
     if watchlist is not None:
         watchlist.write_csv(paths[1])
     export = read_export([str(paths[0])], "" if watchlist is None else str(paths[1]))
-    return learn_taste(validate_export(export, person, Settings(), catalog), Settings().model)
+    return learn_taste(validate_export(export, person, Settings(log={"catalog": catalog})), Settings().model)
 
 
 def stored(home, *arguments, **options):

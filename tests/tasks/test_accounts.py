@@ -1,10 +1,11 @@
+import asyncio
 import os
 import socket
 import sys
 
+import httpx
 import pytest
 from starlette.responses import PlainTextResponse
-from starlette.testclient import TestClient
 
 from palate.tasks.serving.accounts import OwnAccountOnly
 from palate.tasks.serving.children import listen
@@ -28,4 +29,5 @@ def test_only_the_own_account_gets_an_answer(family, host, account, status):
         port = server.getsockname()[1]
         caller.connect((host, port))
         app, address = OwnAccountOnly(PlainTextResponse("ratings")), ("127.0.0.1", caller.getsockname()[1])
-        assert TestClient(app, f"http://127.0.0.1:{port}", client=address).get("/").status_code == status
+        client = httpx.AsyncClient(transport=httpx.ASGITransport(app, client=address))
+        assert asyncio.run(client.get(f"http://127.0.0.1:{port}")).status_code == status

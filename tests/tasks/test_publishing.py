@@ -21,3 +21,8 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     written = pl.read_csv(tmp_path / "picks.csv")
     assert written["title"].to_list() == ["'=1+1", "'@home", "'-2+3", "NA", "1917"]
     assert written["gap"].to_list() == [-0.5] * 5
+
+
+def test_a_heading_stays_text_too(tmp_path):
+    write_csv(pl.DataFrame({"=1+1": [1], "p_-1": [1]}), tmp_path / "predictions.csv")
+    assert pl.read_csv(tmp_path / "predictions.csv").columns == ["'=1+1", "p_-1"]

@@ -99,7 +99,9 @@ class Tests:
     def _refitted(self, nominal: Ints, location: Ints, scale: Ints) -> Test:
         columns, problem, own = np.concatenate([nominal, location, scale]), self.problem, self.solution
         x, names = problem.x[:, columns], [problem.names[column] for column in columns]
-        x -= x.mean(axis=0)  # so that only thresholds that cross in the data count
+        # So that only thresholds that cross in the data count, and no scale column lies far from 0.
+        for part in (x[:, : len(nominal)], x[:, len(columns) - len(scale) :]):
+            part -= part.mean(axis=0)
         try:
             other = problem.solve(own.fit.link.name, x=x, names=names, roles=Roles(len(nominal), len(scale)))
         except ModelError:

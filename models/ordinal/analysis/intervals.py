@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri
 
 from palate.models.arrays import Floats, Ints
 from palate.models.errors import ModelError
+from palate.models.inference import critical_value
 from palate.models.ordinal.fit import Solution
 from palate.models.ordinal.objective import Objective
 
@@ -16,7 +16,7 @@ MAX_HALVINGS = 20
 
 def profile_intervals(solution: Solution, level: float) -> Floats:
     """A low and a high end for each row of the fit's table; NaN for an end that can't be found."""
-    drop = ndtri((1 + level) / 2) ** 2 / 2
+    drop = critical_value(level) ** 2 / 2
     reported = solution.fit.reported()
     with np.errstate(all="ignore"):
         ends = np.array([[side * _furthest(solution, side * each, drop) for side in (-1, 1)] for each in reported])

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtri, stdtrit
 
 from palate.models.arrays import Floats
 from palate.models.errors import ModelError
 from palate.models.formulas.factors import label
-from palate.models.inference import wald_table
+from palate.models.inference import critical_value, standard_errors, wald_table
 from palate.models.ordinal.analysis.hypotheses import Tests
 from palate.models.ordinal.analysis.intervals import profile_intervals, sandwich_covariance
 from palate.models.ordinal.analysis.predictions import prediction_errors, prediction_table, probability_intervals
@@ -98,10 +97,10 @@ class OrdinalModel:
         """Columns: term, part, estimate, se, low, high, p."""
         reported = self.fit.reported()
         terms, parts = zip(*self.fit.terms(self.problem.outcome.labels, self.problem.group), strict=True)
-        estimate, se = reported @ self.fit.parameters, np.sqrt(((reported @ self.covariance) * reported).sum(axis=1))
+        estimate, se = reported @ self.fit.parameters, standard_errors(reported, self.covariance)
         table = wald_table(terms, estimate, se, level, df=self._df).insert_column(1, pl.Series("part", parts))
         if self.problem.group:  # A spread is positive, and `term_tests` has its test.
-            sd, reach = estimate[-1], self._reach(level) * se[-1]
+            sd, reach = estimate[-1], critical_value(level, self._df) * se[-1]
             ends = (sd / np.exp(reach / sd), sd * np.exp(reach / sd)) if sd > reach else (0, sd + reach)
             table[-1, "low"], table[-1, "high"], table[-1, "p"] = ends[0], ends[1], None
         if self.intervals == "profile":
@@ -151,7 +150,7 @@ class OrdinalModel:
         figures = {"p": self.fit.predict(x, intercepts)}
         if intervals:
             se = prediction_errors(self.fit, x, self.covariance, intercepts)
-            figures["low"], figures["high"] = probability_intervals(figures["p"], se, self._reach(level))
+            figures["low"], figures["high"] = probability_intervals(figures["p"], se, critical_value(level, self._df))
         return prediction_table(self.problem.outcome, figures, known)
 
     def marginal_effects(self, *, at_mean: bool = False, on_expected: bool = False) -> pl.DataFrame:
@@ -172,7 +171,7 @@ class OrdinalModel:
         """Columns: value, level, estimate, low, high. Average probabilities if every row had that value."""
         labels, tables = self.fit.seen(self.problem.outcome.labels), []
         for value, each in self.variables.curve(column).items():
-            low, high = probability_intervals(each.value, each.se(self.covariance), self._reach(level))
+            low, high = probability_intervals(each.value, each.se(self.covariance), critical_value(level, self._df))
             table = pl.DataFrame({"value": value, "level": labels, "estimate": each.value, "low": low, "high": high})
             tables += [table] if each.value.min() >= 0 else []
         return pl.concat(tables) if tables else pl.DataFrame(schema=["value", "level", "estimate", "low", "high"])
@@ -222,9 +221,6 @@ class OrdinalModel:
         values = self.problem.outcome.values[None, self.fit.present]
         expected = {term: Linearised(values @ each.value, values @ each.slopes) for term, each in changes.items()}
         return effects_table(expected, [""], self.covariance, self._df).drop("level")
-
-    def _reach(self, level: float) -> float:
-        return float(ndtri((1 + level) / 2) if self._df is None else stdtrit(self._df, (1 + level) / 2))
 
     def _intercepts(self, rows: pl.DataFrame) -> Floats:
         if not self.problem.group or self.problem.group not in rows.columns:

@@ -97,12 +97,13 @@ class Problem:
     def matrix(self, rows: pl.DataFrame) -> Floats:
         return _side_by_side([design.matrix(rows) for design in self.designs])
 
-    def matrix_with(self, x: Floats, rows: pl.DataFrame, column: str, values: Any) -> Floats:
-        """`x`, the matrix of these rows, had a column held other values."""
-        x, rows = x.copy(order="F"), rows.with_columns(pl.lit(values).alias(column))
-        for design, part in zip(self.designs, self.roles.split(x.shape[1]), strict=True):
-            design.refresh(x[:, part], rows, column)
-        return x
+    def entered_by(self, column: str, rows: pl.DataFrame, values: Any) -> tuple[Ints, Floats]:
+        """The places in `x` that a column enters, and what these rows would have there if it held those values."""
+        rows = rows.with_columns(pl.lit(values).alias(column))
+        places, matrices = zip(*(design.entered_by(column, rows) for design in self.designs), strict=True)
+        parts = self.roles.split(self.x.shape[1])
+        among_all = [np.arange(self.x.shape[1])[part][own] for part, own in zip(parts, places, strict=True)]
+        return np.concatenate(among_all), np.hstack(matrices)
 
     def new_rows(self, data: Any) -> tuple[pl.DataFrame, Flags]:
         """The rows that have every predictor, and which those are."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from palate.models.arrays import Floats
+from palate.models.arrays import Floats, Ints
 from palate.models.errors import ModelError
 from palate.models.formulas.factors import label, levels_of
 from palate.models.ordinal.analysis.problem import Problem
@@ -94,6 +94,8 @@ class Variables:
         ]
         values: list[Any]
         if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+            if not codings and not column.cast(pl.Float64).is_between(0, 1).all():
+                return None
             values = column.cast(pl.Float64).unique().sort().to_list()
             if values != [0, 1] and not any(set(each.levels) >= set(map(label, values)) for each in codings):
                 return None
@@ -111,33 +113,45 @@ class Variables:
         values = self.categories(name)
         if values is None:
             spread = float(self.problem.table[name].to_numpy().std()) or 1.0
-            x, direction = rows.x, self._direction(rows, name, STEP * spread / 100)
+            (places, direction), step = self._direction(rows, name, STEP * spread / 100), STEP * spread
             if direction.any():
-                yield name, x - direction * STEP * spread, x + direction * STEP * spread, 2 * STEP * spread
+                before, after = (
+                    _replaced(rows.x, places, rows.x[:, places] + side * direction) for side in (-step, step)
+                )
+                yield name, before, after, 2 * step
             return
         before = self._with(rows, name, values[0])
         for value in values[1:]:
             yield name if values == [0, 1] else f"{name}[T.{label(value)}]", before, self._with(rows, name, value), 1
 
-    def _direction(self, rows: _Rows, name: str, step: float) -> Floats:
+    def _direction(self, rows: _Rows, name: str, step: float) -> tuple[Ints, Floats]:
         """The design's slope in a column. Of two steps the flatter counts, since one may cross a jump like x > 10."""
         column = rows.table[name].cast(pl.Float64)
         step = max(step, 1e-9 * float(np.abs(column.to_numpy()).max()))
         for side in (step, -step):  # The edge of a function's domain leaves one side.
             try:
-                near, middle, far = (self._with(rows, name, column + side * k) for k in range(3))
+                entered = [self.problem.entered_by(name, rows.table, column + side * k) for k in range(3)]
             except ModelError:
                 continue
+            (places, near), (_, middle), (_, far) = entered
             first, second = (middle - near) / side, (far - middle) / side
-            return np.where(np.abs(first) < np.abs(second), first, second)
-        return np.zeros(1)
+            return places, np.where(np.abs(first) < np.abs(second), first, second)
+        return np.zeros(0, int), np.zeros(0)
 
     def _with(self, rows: _Rows, name: str, value: Any) -> Floats:
-        return self.problem.matrix_with(rows.x, rows.table, name, value)
+        return _replaced(rows.x, *self.problem.entered_by(name, rows.table, value))
 
     def _some_rows(self, most: int) -> _Rows:
         table, weights = self.problem.table, self.problem.weights
         if len(table) <= most:
             return _Rows(table, self.problem.x, weights)
         chosen = np.sort(np.random.default_rng(0).choice(len(table), most, replace=False))
-        return _Rows(table[chosen], self.problem.x[chosen], None if weights is None else weights[chosen])
+        return _Rows(
+            table[chosen], np.asfortranarray(self.problem.x[chosen]), None if weights is None else weights[chosen]
+        )
+
+
+def _replaced(x: Floats, places: Ints, columns: Floats) -> Floats:
+    x = x.copy(order="F")
+    x[:, places] = columns
+    return x

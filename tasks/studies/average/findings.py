@@ -11,8 +11,7 @@ from palate.reports.average.page import average_page
 from palate.reports.regression.predictions import Predictions
 from palate.schemas.study import StudyTable
 from palate.tasks.findings import Attachment, Findings, TrackedRun
-from palate.tasks.studies.loading import study_name
-from palate.tasks.studies.summaries import by_term
+from palate.tasks.studies.findings import by_term, study_findings
 
 TOP_MODELS, MODELS_IN_SUMMARY = 500, 10
 
@@ -23,22 +22,21 @@ def average_findings(table: StudyTable, averaging: Averaging, predictions: Predi
     attachments: dict[str, Attachment] = {"coefficients.csv": coefficients, "models.csv": top}
     inclusion = pl.DataFrame({"term": list(averaging.inclusion), "p_included": list(averaging.inclusion.values())})
     title = "Inclusion probabilities" + ("" if averaging.converged else " (the search has NOT converged)")
-    return Findings(
-        name=study_name("average", table),
-        data_hash=table.data_hash,
-        summary=_summary(table, averaging, coefficients, top),
+    return study_findings(
+        "average",
+        table,
+        summary=_summary(averaging, coefficients, top),
         page=average_page(table, averaging, coefficients, top, correlations, predictions),
         runs=_runs(averaging, attachments),
-        attachments=attachments | ({"predictions.csv": predictions.beside_input} if predictions else {}),
+        files={**attachments, "predictions.csv": predictions.beside_input if predictions else None},
         highlights={title: inclusion.sort("p_included", descending=True, maintain_order=True).head(40)},
     )
 
 
-def _summary(table: StudyTable, averaging: Averaging, coefficients: pl.DataFrame, top: pl.DataFrame) -> dict[str, Any]:
+def _summary(averaging: Averaging, coefficients: pl.DataFrame, top: pl.DataFrame) -> dict[str, Any]:
     terms, search = averaging.space.terms, averaging.survey.convergence
     return {
         **_settings(averaging),
-        "rows": table.counts,
         "models": averaging.survey.models,
         "converged": averaging.converged,
         "max_monte_carlo_error": float(search.errors.max()) if search else 0.0,

@@ -14,9 +14,8 @@ from palate.reports.linear.study import LinearStudy
 from palate.reports.regression.predictions import Predictions
 from palate.schemas.study import StudyTable
 from palate.tasks.findings import Attachment, Findings, TrackedRun
-from palate.tasks.studies.loading import study_name
+from palate.tasks.studies.findings import by_term, columns_by_term, study_findings
 from palate.tasks.studies.naming import labels, name_columns
-from palate.tasks.studies.summaries import by_term, columns_by_term
 
 
 def linear_findings(
@@ -30,13 +29,13 @@ def linear_findings(
     if study.diagnostics:
         attachments["residuals.csv"] = study.diagnostics.rows.select(table.lines.alias("line"), pl.all()).fill_nan(None)
     title = f"Adjusted R² {fit.scores['adjusted_r2']:.4f}, cross-validated RMSE {validation.scores['rmse']:.4g}"
-    return Findings(
-        name=study_name("linear", table),
-        data_hash=table.data_hash,
+    return study_findings(
+        "linear",
+        table,
         summary=_summary(study),
         page=linear_page(study, predictions),
         runs=_runs(study, attachments),
-        attachments=attachments | ({"predictions.csv": predictions.beside_input} if predictions else {}),
+        files={**attachments, "predictions.csv": predictions.beside_input if predictions else None},
         highlights={title: study.estimates.select("term", "estimate", "se", "p").head(60)},
     )
 
@@ -45,7 +44,6 @@ def _summary(study: LinearStudy) -> dict[str, Any]:
     fit, checks = study.fit, study.diagnostics.checks if study.diagnostics else {}
     return {
         "formula": fit.formula,
-        "rows": study.table.counts,
         "terms": fit.terms,
         "redundant": fit.redundant,
         **columns_by_term(study.estimates, "estimate", "se", "p"),

@@ -13,7 +13,7 @@ from palate.reports.ordinal.posterior import failed_page, posterior_page
 from palate.schemas.errors import InputError
 from palate.tasks.findings import Attachment, Delivery, Findings, TrackedRun
 from palate.tasks.studies.blaming import blaming
-from palate.tasks.studies.loading import study_name
+from palate.tasks.studies.findings import columns_by_term, study_findings
 from palate.tasks.studies.new_rows import NewRows
 from palate.tasks.studies.ordinal.comparison import (
     Candidate,
@@ -26,7 +26,6 @@ from palate.tasks.studies.ordinal.comparison import (
 from palate.tasks.studies.ordinal.posing import Study
 from palate.tasks.studies.ordinal.predicting import predict_rows
 from palate.tasks.studies.ordinal.results import explain, nested_tests
-from palate.tasks.studies.summaries import columns_by_term
 
 MOST_TRACKED_TERMS = 100
 
@@ -60,21 +59,18 @@ def _likelihood_findings(study: Study, candidates: list[Candidate[OrdinalModel]]
         **{name: chosen.metrics[name] for name in ("loglik", "aic", "bic")},
         "intervals": model.interval_kind,
         "dropped": model.fit.dropped,
-        **_about(study, chosen, comparison),
+        **_about(chosen, comparison),
     }
-    files: dict[str, Attachment] = {"coefficients.csv": explained.table, "marginal_effects.csv": explained.effects}
-    files |= {"group_intercepts.csv": model.group_intercepts()} if model.problem.group else {}
+    files = {
+        "coefficients.csv": explained.table,
+        "marginal_effects.csv": explained.effects,
+        "group_intercepts.csv": model.group_intercepts() if model.problem.group else None,
+        "predictions.csv": predictions,
+    }
     page = likelihood_page(study.table, explained, comparison, chosen.name, nested_tests(candidates), predictions)
     runs = [_run(study, each, each is chosen, tables.get(each.name)) for each in candidates]
-    shown = {chosen.name: explained.table.drop("part")}
-    return Findings(
-        study_name("ordinal", study.table),
-        study.table.data_hash,
-        summary,
-        page,
-        runs,
-        files | _file(predictions),
-        shown,
+    return study_findings(
+        "ordinal", study.table, summary, page, runs, files, {chosen.name: explained.table.drop("part")}
     )
 
 
@@ -82,37 +78,32 @@ def _posterior_findings(study: Study, candidates: list[Candidate[Posterior]], ne
     chosen, comparison = choose(candidates), comparison_table(candidates)
     tables = {each.name: each.model.table() for each in candidates if each.model and not each.fault}
     runs = [_run(study, each, each is chosen, tables.get(each.name)) for each in candidates]
-    name, shown = study_name("ordinal-bayes", study.table), chosen or next(each for each in candidates if each.model)
+    shown = chosen or next(each for each in candidates if each.model)
     posterior = shown.model
     assert posterior is not None
-    summary = {**asdict(posterior.diagnostics), **_about(study, shown, comparison)}
-    files: dict[str, Attachment] = {"draws.nc": lambda path: posterior.inference_data().to_netcdf(str(path))}
+    summary = {**asdict(posterior.diagnostics), **_about(shown, comparison)}
+    files: dict[str, Attachment | None] = {"draws.nc": lambda path: posterior.inference_data().to_netcdf(str(path))}
     if chosen is None:
         page = failed_page(study.table, posterior, shown.fault)
-        return Findings(
-            name, study.table.data_hash, summary | {"chosen": None, "failed": shown.fault}, page, runs, files
-        )
+        summary |= {"chosen": None, "failed": shown.fault}
+        return study_findings("ordinal-bayes", study.table, summary, page, runs, files, {})
     table, predictions = tables[chosen.name], predict_rows(posterior, new) if new else None
     summary = columns_by_term(table, "estimate", "sd", "median", "low", "high") | summary
     summary["dropped"] = posterior.dropped
     page = posterior_page(study.table, posterior, study.options.priors, comparison, chosen.name, predictions)
-    files |= {"coefficients.csv": table} | _file(predictions)
-    return Findings(name, study.table.data_hash, summary, page, runs, files, {chosen.name: table.drop("q25", "q75")})
+    files |= {"coefficients.csv": table, "predictions.csv": predictions}
+    highlights = {chosen.name: table.drop("q25", "q75")}
+    return study_findings("ordinal-bayes", study.table, summary, page, runs, files, highlights)
 
 
-def _about(study: Study, chosen: Candidate[M], comparison: pl.DataFrame) -> dict[str, Any]:
+def _about(chosen: Candidate[M], comparison: pl.DataFrame) -> dict[str, Any]:
     return {
         "chosen": chosen.name,
         "formula": chosen.problem.specification.formula,
         "link": chosen.link,
         "levels": chosen.problem.outcome.labels,
-        "rows": study.table.counts,
         "candidates": comparison.to_dicts(),
     }
-
-
-def _file(predictions: pl.DataFrame | None) -> dict[str, Attachment]:
-    return {} if predictions is None else {"predictions.csv": predictions}
 
 
 def _run(study: Study, candidate: Candidate[M], chosen: bool, table: pl.DataFrame | None) -> TrackedRun:

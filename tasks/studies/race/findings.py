@@ -9,10 +9,9 @@ from palate.models.contests.forecast import QUANTILES
 from palate.reports.race.page import race_page
 from palate.reports.race.results import Candidate, RaceResults
 from palate.tasks.findings import Attachment, Findings, TrackedRun
-from palate.tasks.studies.loading import study_name
-from palate.tasks.studies.naming import side_by_side
+from palate.tasks.studies.findings import by_term, columns_by_term, study_findings
 from palate.tasks.studies.race.field import Entrants, Field
-from palate.tasks.studies.summaries import by_term, columns_by_term
+from palate.tasks.studies.writing import side_by_side
 
 
 def race_findings(field: Field, new: Entrants | None, results: RaceResults) -> Findings:
@@ -27,13 +26,13 @@ def race_findings(field: Field, new: Entrants | None, results: RaceResults) -> F
         files["predictions.csv"] = side_by_side(new.rows, chances.tail(len(new.rows)))
     favourites = results.favourites.select("contest", pl.col("entrant").alias("favourite"), "p_win").tail(20)
     estimates = results.fit.estimates().select("term", "estimate", "se", odds_ratio=pl.col("estimate").exp())
-    return Findings(
-        name=study_name("race", field.table),
-        data_hash=field.table.data_hash,
+    return study_findings(
+        "race",
+        field.table,
         summary=_summary(field, results),
         page=race_page(results),
         runs=[_run(results, candidate) for candidate in results.candidates],
-        attachments=files,
+        files=files,
         highlights=({"Favourites": favourites} if len(favourites) else {}) | {"Estimates": estimates},
     )
 
@@ -50,7 +49,6 @@ def _summary(field: Field, results: RaceResults) -> dict[str, Any]:
         "estimate_by_category": {name: by_term(table, "estimate") for name, table in results.by_category.items()},
         "chosen": chosen,
         "shrinkage": asdict(fit.shrinkage),
-        "rows": field.table.counts,
         "by": results.by,
         "contests": len(field.contests),
         "winners": int(field.contests.won.sum()),

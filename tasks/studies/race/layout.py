@@ -8,7 +8,7 @@ import polars as pl
 from palate.models.arrays import Ints
 from palate.schemas.errors import InputError
 from palate.schemas.study import StudyTable
-from palate.tasks.sources.values import parse_dates
+from palate.tasks.sources.dates import parse_dates
 from palate.tasks.studies.naming import column_called, first_alike, labels, listed_columns, name_columns
 from palate.tasks.studies.race.options import RaceOptions
 

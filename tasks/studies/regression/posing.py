@@ -6,7 +6,7 @@ from palate.models.formulas import split_formula
 from palate.models.linear.regression import Regression
 from palate.schemas.errors import InputError, listing
 from palate.schemas.study import StudyTable
-from palate.tasks.sources.values import parse_numbers
+from palate.tasks.sources.numbers import parse_numbers
 from palate.tasks.studies.blaming import blaming
 from palate.tasks.studies.regression.generated import FORMULA
 

@@ -9,7 +9,8 @@ from palate.models.linear.regression import Regression
 from palate.reports.regression.predictions import Predictions
 from palate.schemas.errors import InputError
 from palate.schemas.study import StudyTable
-from palate.tasks.sources.values import is_gap, parse_numbers
+from palate.tasks.sources.numbers import parse_numbers
+from palate.tasks.sources.text import is_gap
 from palate.tasks.studies.blaming import blaming
 from palate.tasks.studies.naming import labels, name_columns
 from palate.tasks.studies.new_rows import in_their_places, read_new_rows

@@ -9,10 +9,10 @@ from palate.models.shrinkage.ranking import Ranking
 from palate.reports.shrink.page import shrink_page
 from palate.reports.shrink.results import ShrinkResults
 from palate.tasks.findings import Findings, TrackedRun
-from palate.tasks.studies.loading import study_name
-from palate.tasks.studies.naming import side_by_side
+from palate.tasks.studies.findings import study_findings
 from palate.tasks.studies.shrink.items import ItemOptions, Items
 from palate.tasks.studies.shrink.ranking import group_names
+from palate.tasks.studies.writing import side_by_side
 
 
 def shrink_findings(
@@ -22,13 +22,13 @@ def shrink_findings(
     results = ShrinkResults(items.table, items.names, items.counts, items.scale, ranking, min_count, groups)
     ranked = side_by_side(items.rows, ranking.items, items.named_by).select("rank", pl.exclude("rank")).sort("rank")
     top = results.listed.bottom_k(10, by="rank").sort("rank")
-    return Findings(
-        name=study_name("shrink", items.table),
-        data_hash=items.table.data_hash,
+    return study_findings(
+        "shrink",
+        items.table,
         summary=_summary(items, results),
         page=shrink_page(results),
         runs=[_run(items, results, family) for family in ranking.fitted],
-        attachments={"ranking.csv": ranked} | ({} if predictions is None else {"predictions.csv": predictions}),
+        files={"ranking.csv": ranked, "predictions.csv": predictions},
         highlights={"The top ten": top.select("rank", "item", "ratings", "raw_mean", "posterior_mean", "p_good")},
     )
 
@@ -40,7 +40,6 @@ def _summary(items: Items, results: ShrinkResults) -> dict[str, Any]:
         "prior_mean": results.prior_mean,
         "starter_ratings": float(ranking.prior.alpha.sum()),
         "maximum_likelihood": not ranking.prior.held,
-        "rows": items.table.counts,
         "items": len(items.rows),
         "items_in_prior": int(ranking.learned_from.sum()),
         "chosen": ranking.chosen,

@@ -12,7 +12,7 @@ from palate.schemas.errors import InputError, listing
 from palate.schemas.scale import Scale
 from palate.schemas.study import StudyTable
 from palate.tasks.logs.levels import read_levels
-from palate.tasks.sources.values import parse_numbers
+from palate.tasks.sources.numbers import parse_numbers
 from palate.tasks.studies.naming import first_alike, labels, listed_columns, name_columns
 from palate.tasks.studies.shrink.scales import scale_in_names, scale_of_ratings
 

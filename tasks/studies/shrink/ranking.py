@@ -6,9 +6,9 @@ import polars as pl
 from palate.models.arrays import Ints
 from palate.models.shrinkage.posterior import next_rating, posterior
 from palate.models.shrinkage.ranking import Ranking, shrink_ratings
-from palate.tasks.studies.naming import as_written, side_by_side
 from palate.tasks.studies.new_rows import in_their_places, read_new_rows
 from palate.tasks.studies.shrink.items import ItemOptions, Items, read_items
+from palate.tasks.studies.writing import as_written, side_by_side
 
 
 def rank_items(items: Items, options: ItemOptions, min_count: int, mixture: int) -> Ranking:

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from palate.schemas.errors import InputError, listing
-from palate.schemas.scale import FIVE_STARS, HALF_STARS, MAX_LEVELS, TEN_POINTS, Scale
-from palate.tasks.sources.values import parse_numbers
+from palate.schemas.scale import MAX_LEVELS, Scale
+from palate.tasks.logs.levels import BY_OPTION, read_levels, usual_scale
+from palate.tasks.sources.numbers import parse_numbers
 
 USUAL_SCALE_COVERS = 0.99
 
@@ -29,11 +30,11 @@ def scale_in_names(columns: list[str]) -> Scale:
 
 def scale_of_ratings(ratings: pl.Series, file: str) -> Scale:
     """A usual scale that holds nearly all ratings, or else even steps from the lowest to the highest."""
-    numbers = (parse_numbers(ratings) if ratings.dtype == pl.String else ratings).drop_nulls()
-    values = numbers.unique().sort().to_numpy()
-    usual = max((FIVE_STARS, HALF_STARS, TEN_POINTS), key=lambda scale: numbers.is_in(scale.values).sum())
-    if numbers.is_in(usual.values).sum() >= USUAL_SCALE_COVERS * len(ratings):
+    text = ratings.cast(pl.String)
+    if (usual := usual_scale(text)) and read_levels(text, usual).count() >= USUAL_SCALE_COVERS * len(text):
         return usual
+    numbers = parse_numbers(text).drop_nulls()
+    values = numbers.unique().sort().to_numpy()
     if len(values) > 1 and 2 * len(numbers) > len(ratings):
         step = 1 if (values % 1 == 0).all() else np.diff(values).min().round(6)
         places = (values - values[0]) / max(step, 1e-6)
@@ -41,5 +42,5 @@ def scale_of_ratings(ratings: pl.Series, file: str) -> Scale:
             return Scale.steps(values[0], values[-1], step)
     raise InputError(
         f"Can't tell the scale of '{ratings.name}' in {file}, which holds {listing(ratings.unique().sort())}. "
-        "Give it, as in --scale 1..10 or --scale 'poor < fair < good'."
+        + BY_OPTION
     )

@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 from palate.schemas.errors import InputError
+from palate.tasks.catalog.catalogs import locate_catalog, open_catalog
 from palate.tasks.catalog.lookup import find_title
 from support.catalogs import TITLES, write_imdb_datasets, write_movielens
 from support.exports import IMDB, IMDB_LIST, LETTERBOXD_RATINGS, as_csv, imdb_row, load, write
@@ -108,15 +109,21 @@ def test_a_watchlists_crowd_ratings_yield_to_the_catalogs_where_the_log_has_none
 def test_the_setting_names_a_catalog_which_is_read_again_when_it_changes(home, letterboxd):
     export = letterboxd([("Newcomer", 2020)])
     write_imdb_datasets(home.root / "imdb")
-    assert load(export, setting="imdb").audit.unmatched["title"].to_list() == ["Newcomer"]
+    assert load(export, catalog="imdb").audit.unmatched["title"].to_list() == ["Newcomer"]
     write_imdb_datasets(home.root / "imdb", [*TITLES, (20, "movie", "Newcomer", None, 2020, 7, 50)])
-    assert load(export, setting="imdb").ratings["imdb_id"].to_list() == ["tt0000020"]
+    assert load(export, catalog="imdb").ratings["imdb_id"].to_list() == ["tt0000020"]
     assert len(list(home.data.glob("catalogs/*.duckdb"))) == 1
 
 
-def test_one_title_is_looked_up_by_name_or_id_or_the_near_ones_are_named(home, datasets):
+@pytest.fixture
+def catalog(home, datasets):
+    with open_catalog(locate_catalog(home, str(datasets))) as opened:
+        yield opened
+
+
+def test_one_title_is_looked_up_by_name_or_id_or_the_near_ones_are_named(catalog):
     for text in ("amelie (2001)", "Amélie", "https://www.imdb.com/title/tt0000001/"):
-        assert find_title(home, str(datasets), text).select("id", pl.col("directors").list.first()).rows() == [
+        assert find_title(catalog, text).select("id", pl.col("directors").list.first()).rows() == [
             ("tt0000001", "Al First")
         ]
     refusals = {
@@ -127,6 +134,4 @@ def test_one_title_is_looked_up_by_name_or_id_or_the_near_ones_are_named(home, d
     }
     for text, message in refusals.items():
         with pytest.raises(InputError, match=message):
-            find_title(home, str(datasets), text)
-    with pytest.raises(InputError, match="takes a catalog"):
-        find_title(home, "", "Amélie")
+            find_title(catalog, text)

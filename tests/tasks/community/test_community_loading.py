@@ -172,7 +172,7 @@ def test_unknown_users_and_items_are_predicted_and_counted(load, club, tmp_path)
     predictions = answer(load(club), tmp_path / "ask.csv", text)
     rows = predictions.rows
     assert predictions.counts == {"rows": 6, "unknown_users": 2, "unknown_items": 4, "already_rated": 1, "scored": 0}
-    assert rows["expected_given"].to_list() == list("abcdef")
+    assert rows["expected_input"].to_list() == list("abcdef")
     assert rows["known_user"].to_list() == [True, False, True, True, False, True]
     assert rows.select(r"^p_\d$").to_numpy().sum(axis=1) == pytest.approx(1)
     assert rows["expected"][2] == rows["expected"][5] != rows["expected"][3]

@@ -148,6 +148,16 @@ def test_predict_shows_no_odds_for_a_title_that_the_model_has_seen(ask, palate, 
     assert "already rated" in done.err
 
 
+def test_predict_says_when_a_title_takes_a_catalog(ask, palate):
+    assert "takes a catalog" in palate("predict", "Amélie").err
+
+
+def test_a_misspelt_genre_is_refused_and_a_real_one_that_no_title_has_is_not(ask, palate):
+    done = palate("picks", "--without-genre", "horor")
+    assert (done.code, "'Horor'" in done.err, "'Horror'" in done.err) == (2, True, True)
+    assert ask("--without-genre", "western") == ask()
+
+
 def test_predict_finds_other_titles_in_a_catalog(ask, palate, club, tmp_path):
     rated = club[1]["me"].log.ratings
     new = {

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from palate.schemas.errors import InputError
+from palate.tasks.sources.column_types import infer_types
 from palate.tasks.sources.tables import parse_table, read_table
-from palate.tasks.sources.values import infer_types
 
 CLEAN = 'title,year,score\nAmélie,2001,7.5\n"Up, Up – Œuvre",1999,8\nHeat,1995,6.25\n'
 ROWS = [("Amélie", 2001, 7.5), ("Up, Up – Œuvre", 1999, 8), ("Heat", 1995, 6.25)]

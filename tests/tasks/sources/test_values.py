@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from palate.schemas.errors import InputError
-from palate.tasks.sources.values import infer_type, infer_types, parse_dates, parse_numbers
+from palate.tasks.sources.column_types import infer_type, infer_types
+from palate.tasks.sources.dates import parse_dates
+from palate.tasks.sources.numbers import parse_numbers
 from palate.tasks.sources.vocabulary import standard_name
 
 

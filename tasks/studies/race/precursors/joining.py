@@ -5,14 +5,12 @@ import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from palate.schemas.errors import InputError
-from palate.tasks.publishing import write_attachments
-from palate.tasks.sources.values import plain_name
+from palate.tasks.sources.text import plain_name
 from palate.tasks.studies.naming import NAME_COLUMNS, column_called
 from palate.tasks.studies.race.precursors.nominees import Nominees, read_nominees
 from palate.tasks.studies.race.precursors.pages import Highlighted, Row
@@ -58,14 +56,6 @@ def join_precursors(
             doubts += own_doubts
     summary = pl.DataFrame(awards, ["column", "winners", "matched", "names_from", "year_offset"], orient="row")
     return Joined(table, summary, pl.DataFrame(doubts, _DOUBTS, orient="row"))
-
-
-def write_joined(joined: Joined, folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        write_attachments({"contests.csv": joined.table, "unmatched.csv": joined.unmatched}, folder)
-    except OSError as error:
-        raise InputError(f"Can't write to {folder}: {error.strerror}. Choose another folder with --out.") from None
 
 
 def _best_reading(winners: WinnerList, nominees: Nominees, offset: int | None) -> _Reading:

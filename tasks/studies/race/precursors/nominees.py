@@ -11,7 +11,7 @@ import polars as pl
 
 from palate.schemas.errors import InputError, listing
 from palate.tasks.sources.tables import read_table
-from palate.tasks.sources.values import plain_name
+from palate.tasks.sources.text import plain_name
 from palate.tasks.studies.naming import NAME_COLUMNS, column_called, listed_columns
 from palate.tasks.studies.race.precursors.pages import Row
 from palate.tasks.studies.race.precursors.winners import year_in

@@ -7,10 +7,10 @@ from itertools import count
 from urllib.request import Request, urlopen
 
 import lxml.html
-from charset_normalizer import from_bytes
 from lxml.etree import ParserError
 
 from palate.schemas.errors import InputError
+from palate.tasks.sources.encodings import as_utf8
 from palate.tasks.sources.header import column_names
 
 MOST_BYTES = 20_000_000
@@ -44,9 +44,8 @@ def check_size(name: str, size: int) -> None:
 
 def page_tables(name: str, content: bytes) -> list[list[Row]]:
     """Tables under the same headings, such as one for each decade, are one table."""
-    text = str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9).best() or "")
     try:
-        page = lxml.html.document_fromstring(text.encode(), lxml.html.HTMLParser(encoding="utf-8"))
+        page = lxml.html.document_fromstring(as_utf8(content) or b"", lxml.html.HTMLParser(encoding="utf-8"))
     except ParserError:
         return []
     for aside in page.xpath(

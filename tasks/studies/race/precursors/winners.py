@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from palate.schemas.errors import InputError
 from palate.tasks.sources.tables import parse_table, read_table
-from palate.tasks.sources.values import plain_name
+from palate.tasks.sources.text import plain_name
 from palate.tasks.studies.naming import column_called
 from palate.tasks.studies.race.precursors.pages import Row, check_size, download, page_tables
 

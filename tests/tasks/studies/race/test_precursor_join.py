@@ -1,7 +1,3 @@
-import threading
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
-
 import polars as pl
 import pytest
 
@@ -36,15 +32,6 @@ def join(tmp_path):
         return join_precursors([str(tmp_path / "nominees.csv")], [str(tmp_path / file)], **options)
 
     return run
-
-
-@pytest.fixture
-def site(tmp_path, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 def marked(joined, column):

@@ -4,11 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from palate.reports.charts import interval_chart
+from palate.reports.charts import gaps_chart
 from palate.reports.formatting import counted
 from palate.reports.page import Block, Note, Section, Table
-
-MOST_CHARTED = 40
 
 
 def plain_subject(term: str) -> str:
@@ -33,21 +31,18 @@ def comparison_sections(
     if len(sound) < 2:
         return []
     marked = pl.when(pl.col("name") == chosen).then("✓ " + pl.col("name")).otherwise("name")
-    numbered = sound.with_columns(term=pl.format("Model {}", pl.int_range(1, pl.len() + 1)))
-    table = numbered.select(
+    numbered = sound.with_columns(name=pl.format("Model {}", pl.int_range(1, pl.len() + 1)))
+    table = sound.select(
         pl.int_range(1, pl.len() + 1).alias("#"),
         marked.alias("Model"),
         *(pl.col(name).alias(heading) for name, heading in headings.items()),
-    )
-    gaps = numbered.select(
-        "term", estimate="gap", low=pl.col("gap") - pl.col("gap_se"), high=pl.col("gap") + pl.col("gap_se")
     )
     blocks: list[Block] = [
         f"{method} The one chosen is the simplest within one standard error of the best.",
         Table(
             table, formats={"RPS": ".4f", "MSE": ".4f", "Log loss": ".4f", "AIC": ".1f", "BIC": ".1f", "ELPD": ".1f"}
         ),
-        interval_chart(gaps, f"{loss} beyond the best model's", "How far each is behind, ± one paired standard error."),
+        gaps_chart(numbered, loss),
     ]
     return [Section("The models compared", [*blocks, *more])]
 

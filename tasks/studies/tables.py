@@ -1,0 +1,45 @@
+"""From a file's cells to a table of numbers, answers and names."""
+
+import polars as pl
+
+from palate.schemas.errors import InputError
+from palate.schemas.study import StudyTable
+from palate.tasks.sources.column_types import infer_types
+from palate.tasks.sources.tables import RawTable
+from palate.tasks.sources.text import one_spelling, tidy_text
+from palate.tasks.studies.naming import is_name
+
+MOST_SPELLINGS, RARE = 50, 0.1
+
+
+def typed_table(raw: RawTable) -> StudyTable:
+    if raw.cells.is_empty():
+        raise InputError(f"{raw.name} has a header but no rows. Export it again.")
+    typed = zip(raw.cells, infer_types(raw.cells), strict=True)
+    rows = pl.DataFrame(
+        [
+            (tidy_text(text) if _is_label(text, read) else _as_answers(read)).alias(text.name.strip())
+            for text, read in typed
+        ]
+    )
+    return StudyTable(raw.name, raw.file_hash[:16], rows, raw.lines)
+
+
+def _is_label(text: pl.Series, typed: pl.Series) -> bool:
+    """Names and codes stay as written: a film called `NA`, an id such as `007`."""
+    if typed.dtype == pl.String:
+        return is_name(text.name)
+    return bool(text.str.contains(r"^0\d{2,}$").any())
+
+
+def _as_answers(column: pl.Series) -> pl.Series:
+    """Among a few answers in words, capitals don't matter and a rare dash is a gap. Codes such as `Aa` stay apart."""
+    if column.dtype != pl.String or column.head(1000).n_unique() > MOST_SPELLINGS:
+        return column
+    answers = column.drop_nulls().unique()
+    dashes = answers.filter(answers.str.contains(r"^[-–—]+$")).implode()
+    words = answers.filter(~answers.is_in(dashes))
+    if not words.str.contains(r"(?i)\p{L}{3}|^no$").all() or words.str.contains(r"^(\p{Lu}\p{Ll}){2,}$").any():
+        return column
+    is_dash = column.is_in(dashes).fill_null(False)
+    return one_spelling(column.set(is_dash, None) if is_dash.sum() < RARE * len(column) else column)
