@@ -1,15 +1,23 @@
-"""The manual names only commands, options, settings and pages that exist."""
+"""The manual's commands and programs run, its settings are valid and its links lead somewhere.
+
+Other tests run `palate up` (cli/test_up.py), the installs (test_install.py) and Dask (flows/test_scale_out.py).
+"""
 
 import re
 import shlex
+import shutil
+import sys
 import tomllib
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
-from palate.cli.app import app
+from palate.schemas.home import Home
 from palate.schemas.settings import Settings
+from palate.tasks.tracking.client import open_store
+from support.catalogs import write_imdb_datasets
+from support.commands import finish, start
+from support.manual import live_in, write_examples
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
@@ -18,14 +26,41 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 def examples(page):
     lines = page.read_text().replace("\\\n", " ")
-    return re.findall(r'^\s*(?:\$ |\./run )?palate ((?:[^"\n]|"[^"]*")+)$', lines, re.MULTILINE)
+    found = re.findall(r'^\s*(?:\$ |\./run )?palate ((?:[^"\n]|"[^"]*")+)$', lines, re.MULTILINE)
+    return [example for example in found if example.split()[0] != "up"]
 
 
-@pytest.mark.parametrize("example", [example for page in PAGES for example in examples(page)])
-def test_a_command_takes_its_example(example):
-    name, *arguments = shlex.split(example, comments=True)
-    context = get_command(app).commands[name].make_context(name, arguments)
-    assert context.args == []
+def program(page):
+    """The architecture's snippets are parts of modules, not programs."""
+    blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+    return "" if page.name == "architecture.md" else "\n".join(blocks)
+
+
+WITH_EXAMPLES = [page for page in PAGES if examples(page) or program(page)]
+
+
+@pytest.fixture(scope="module")
+def lived_in(shared, tmp_path_factory):
+    home = Home(tmp_path_factory.mktemp("manual"))
+    write_examples(home.root, shared / "data")
+    live_in(home)
+    return home
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+def test_its_examples_run_in_order(page, lived_in, home, palate, site, monkeypatch):
+    shutil.copytree(lived_in.root, home.root, symlinks=True, dirs_exist_ok=True)
+    monkeypatch.chdir(home.root)
+    open_store(home)  # Mends the paths of the copy.
+    write_imdb_datasets(home.root / "imdb")
+    for example in examples(page):
+        # A loopback server stands in for the two web sites.
+        arguments = shlex.split(example.replace("https://example.org", f"{site}/home"), comments=True)
+        finished = palate(*arguments, *(["--from", f"{site}/home/imdb"] if arguments == ["catalog"] else []))
+        assert finished.code == 0, f"palate {example}\n{finished.err}"
+    if program(page):
+        code, _, err = finish(start(home, program(page), program=[sys.executable, "-c"]))
+        assert code == 0, err
 
 
 @each_page

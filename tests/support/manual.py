@@ -1,0 +1,72 @@
+"""The files that the manual's examples name, and a home that has been in use."""
+
+import shutil
+
+import numpy as np
+import polars as pl
+
+from palate.tasks.community.generated import GeneratedCommunity
+from palate.tasks.logs.generated import generated_tables
+from palate.tasks.studies.regression.generated import generated_films
+from palate.tasks.studies.shrink.generated import generated_counts
+from support.commands import finish, start
+
+ANSWERS = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+WINNERS_PAGE = "<table><tr><th>Year<th>Film<tr><td>1961<td>The Apartment</table>"
+
+
+def write_examples(folder, data):
+    """Public tables are linked from `data`; the rest is generated."""
+    linked = {
+        **{file.name: file for file in (*data.glob("studies/*"), *data.glob("awards/*"))},
+        "wine.csv": data / "studies/winequality-red.csv",
+        "nominees.csv": data / "awards/oscars_picture.csv",
+        "goodreads_library_export.csv": data / "goodreads/a_library.csv",
+        "ml-latest-small": data / "movielens",
+    }
+    for name, file in linked.items():
+        (folder / name).symlink_to(file)
+    shutil.make_archive(folder / "letterboxd-export", "zip", data / "letterboxd/export_a")
+    ratings, watchlist = generated_tables(120, 40)
+    club = pl.concat(GeneratedCommunity(20, 100, 30).batches()).drop("true_mean")
+    random = np.random.default_rng(0)
+    survey = {
+        "I would recommend us": random.choice(ANSWERS, 200),
+        "How old are you?": random.integers(18, 70, 200),
+        "Department": random.choice(["Sales", "Works"], 200),
+    }
+    tables = {
+        "ratings": ratings,
+        "watchlist": watchlist,
+        "ann": ratings.head(60),
+        "films": generated_films(),
+        "books": generated_counts(200),
+        "club": club,
+        "planned": club.select("userId", "movieId").head(5),
+        "survey": pl.DataFrame(survey),
+        "winners": pl.DataFrame({"award": ["Guild"], "year": 1961, "name": "The Apartment"}),
+    }
+    for name, table in tables.items():
+        table.write_csv(folder / f"{name}.csv")
+    ratings.select(title="Title", year="Year", rating="Your Rating").write_excel(folder / "my_films.xlsx")
+    for name in ("guild.html", "critics"):
+        (folder / name).write_text(WINNERS_PAGE)
+
+
+def live_in(home):
+    """Two people and the demo, two versions of one's own model, a catalog, and a file that is held back."""
+
+    def palate(*arguments, code=0):
+        finished = finish(start(home, *arguments))
+        assert finished[0] == code, finished[2]
+
+    for person in ("ann", "anna", "demo"):
+        (home.inbox / person).mkdir(parents=True)
+        shutil.copy(home.root / "ann.csv", home.inbox / person / "ratings.csv")
+    shutil.copy(home.root / "ann.csv", home.inbox / "ratings.csv")
+    palate("refresh")
+    for name in ("ratings.csv", "watchlist.csv"):
+        shutil.copy(home.root / name, home.inbox)
+    generated_tables(60, 0, seed=1)[0].write_csv(home.inbox / "anna" / "ratings.csv")
+    palate("refresh", code=2)
+    palate("catalog", "--from", home.root / "ml-latest-small")
