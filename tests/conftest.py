@@ -8,6 +8,7 @@ import threading
 from dataclasses import dataclass
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,11 @@ def shared():
 @pytest.fixture(scope="session")
 def reference(shared):
     return lambda name: json.loads((shared / "reference" / f"{name}.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def sampler():
+    return find_spec("nutpie") or lacking("the extra bayes")
 
 
 @pytest.fixture

@@ -48,7 +48,9 @@ def lived_in(shared, tmp_path_factory):
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
-def test_its_examples_run_in_order(page, lived_in, home, palate, site, monkeypatch):
+def test_its_examples_run_in_order(page, lived_in, home, palate, site, monkeypatch, request):
+    if any("--bayes" in example for example in examples(page)):
+        request.getfixturevalue("sampler")
     shutil.copytree(lived_in.root, home.root, symlinks=True, dirs_exist_ok=True)
     monkeypatch.chdir(home.root)
     open_store(home)  # Mends the paths of the copy.

@@ -48,7 +48,7 @@ def test_ordinal_chooses_among_formulas_and_links_and_reports_r_s_figures(palate
     assert "The effect of alcohol differs between thresholds" in page.inner_text("main")
 
 
-def test_ordinal_bayes_saves_draws_that_arviz_opens(palate, home, tasting, request):
+def test_ordinal_bayes_saves_draws_that_arviz_opens(sampler, palate, home, tasting, request):
     assert palate("ordinal", tasting, "--formula", "score ~ freshness", "--bayes", "--draws", 500).code == 0
     folder = home.output / "ordinal-bayes-tasting"
     summary = json.loads((folder / "summary.json").read_text())
@@ -59,7 +59,7 @@ def test_ordinal_bayes_saves_draws_that_arviz_opens(palate, home, tasting, reque
     open_report(request.getfixturevalue("browser"), folder / "report.html")
 
 
-def test_ordinal_bayes_marks_a_fit_that_fails_its_checks(palate, home, tasting):
+def test_ordinal_bayes_marks_a_fit_that_fails_its_checks(sampler, palate, home, tasting):
     done = palate("ordinal", tasting, "--formula", "score ~ freshness", "--bayes", "--draws", 10)
     assert done.code == 2
     assert "failed its checks" in done.err

@@ -12,6 +12,8 @@ from palate.models.ordinal.analysis.model import ordinal_model
 from palate.models.ordinal.bayes.density import Density, Priors
 from palate.models.ordinal.bayes.posterior import bayesian_ordinal_model
 
+pytestmark = pytest.mark.usefixtures("sampler")
+
 
 @pytest.fixture(scope="module")
 def posterior(panel):

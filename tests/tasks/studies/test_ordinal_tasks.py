@@ -69,7 +69,7 @@ def test_terms_without_a_slope_or_a_full_range_still_get_a_report(study, terms):
     assert findings.page.sections[0].title == "The model"
 
 
-def test_leave_one_out_chooses_among_bayesian_fits(study):
+def test_leave_one_out_chooses_among_bayesian_fits(sampler, study):
     summary = study("score ~ 1", "score ~ freshness", table=TASTING[:150], bayes=True, draws=400).summary
     assert summary["formula"] == "score ~ freshness"
     assert summary["candidates"][0]["gap"] > summary["candidates"][0]["gap_se"] > 0
