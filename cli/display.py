@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     from palate.tasks.findings import Delivery
 
+MOST_REASONS = 4
+
 
 def show_table(title: str, rows: "pl.DataFrame") -> None:
     table = Table(title=title, title_justify="left", title_style="bold", box=None, header_style="dim")
@@ -37,6 +39,13 @@ def show_odds(pick: Mapping[str, Any]) -> None:
 def show_delivery(delivery: "Delivery") -> None:
     for title in list(delivery.highlights)[:1]:
         show_table(title, delivery.highlights[title])
-    for note in delivery.notes:
+    for note in [*_set_aside(delivery.summary), *delivery.notes]:
         print(f"\n{plain_cell('note', note)}")
     print(f"\nReport: {delivery.folder / 'report.html'}")
+
+
+def _set_aside(summary: Mapping[str, Any]) -> list[str]:
+    if not summary.get("set_aside"):
+        return []
+    reasons = "; ".join(f"{reason} ({count:,})" for reason, count in list(summary["set_aside"].items())[:MOST_REASONS])
+    return [f"Set aside, {summary['rows']['set_aside']:,} of {summary['rows']['read']:,} rows: {reasons}."]

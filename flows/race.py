@@ -44,6 +44,6 @@ def race(
     table = step("Read the table", load_study)(home, file, where, generated_races)
     field = step("Find the contests", read_field)(table, options)
     new = step("Read the new contests", read_new_entrants)(field, predict) if predict else None
-    candidates = step("Fit and backtest", fit_candidates)(field.contests, penalty)
+    candidates = step("Fit and backtest", fit_candidates)(field, penalty)
     results = step("Forecast", race_results)(field, options.formula, candidates, new, backtest_from)
     return deliver(home, step("Draw the report", race_findings)(field, new, results), out)

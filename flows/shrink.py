@@ -34,7 +34,7 @@ def shrink(
     """Rank items by their ratings, so that three five-star votes don't top the list."""
     home, options = Home.current(), ItemOptions(counts, rating, item, group, scale, good)
     options = options if file else generated_options(options)
-    table = step("Read the table", load_study)(home, file, where, generated_counts)
+    table = step("Read the table", load_study)(home, file, where, generated_counts, options.count_columns)
     items = step("Count the ratings", read_items)(table, options)
     ranking = step("Fit the prior and rank", rank_items)(items, options, min_count, mixture)
     predictions = step("Score the new items", predict_items)(items, options, ranking, predict) if predict else None

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from palate.reports.page import Block, Details, Facts, Page, Section, Table
-from palate.schemas.study import StudyTable
+from palate.schemas.study import StudyTable, reason_counts
 
 ASSOCIATION = "These are associations in the data, not causes."
 
@@ -20,7 +20,7 @@ def row_accounts(counts: Mapping[str, int], set_aside: pl.DataFrame) -> list[Blo
     figures = Facts({f"rows {name.replace('_', ' ')}": f"{count:,}" for name, count in counts.items()})
     if set_aside.is_empty():
         return [figures]
-    reasons = set_aside.group_by(Reason="reason").len("Rows").sort("Rows", "Reason", descending=True)
+    reasons = pl.DataFrame([*reason_counts(set_aside).items()], ["Reason", "Rows"], orient="row")
     return [figures, Table(reasons), Details("The rows set aside", [Table(set_aside.rename(str.capitalize))])]
 
 

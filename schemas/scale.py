@@ -1,6 +1,7 @@
 """A declared rating scale, and where good and bad begin on it."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -43,8 +44,9 @@ class Scale:
     @classmethod
     def parse(cls, text: str) -> Self:
         """Read `1..10`, `0.5..5 by 0.5` or `poor < fair < good`."""
-        if ".." not in text:
-            return cls.of(text.split("<" if "<" in text else ","))
+        if not re.match(r"[^<,]*\.\.(?!\.?\s*[<,])", text):
+            # A level may hold a comma or a `<` itself, as "Yes, often" and "<1 year" do.
+            return cls.of(re.split(next((sign for sign in (r"\s<(?=\s)", ",") if re.search(sign, text)), "<"), text))
         span, _, step = text.partition("by")
         try:
             lowest, highest = span.split("..")

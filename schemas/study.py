@@ -50,3 +50,8 @@ class StudyTable:
             for column in (error.schema.name for error in errors.schema_errors):
                 table = table.without(table.rows[column].is_null(), f"no value for {column}")
         return table
+
+
+def reason_counts(set_aside: pl.DataFrame) -> dict[str, int]:
+    """The commonest first."""
+    return dict(set_aside.group_by("reason").len().sort("len", "reason", descending=True).rows())

@@ -1,6 +1,7 @@
 """Predictions from the average, the best and the median model."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,8 +14,9 @@ from palate.models.averaging.space import Models, ModelSpace
 _COMPONENTS, _ROWS_AT_ONCE = 128, 10_000
 
 
-def predict_averaged(averaging: Averaging, x: Floats, level: float = 0.95) -> pl.DataFrame:
+def predict_averaged(averaging: Averaging, rows: Any, level: float = 0.95) -> pl.DataFrame:
     """Columns: expected, prediction_low and prediction_high, then the same three after best_ and median_."""
+    x = averaging.regression.matrix(rows)
     chunks = np.split(x, range(_ROWS_AT_ONCE, len(x), _ROWS_AT_ONCE))
     return pl.concat([_predict(averaging, chunk, level) for chunk in chunks])
 

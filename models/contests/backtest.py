@@ -33,11 +33,11 @@ class Backtest:
     right: Floats  # of each contest: 1 if the favourite won, and a share of that among equal favourites
 
 
-def learn_shrinkage(contests: Contests) -> list[Shrinkage]:
+def learn_shrinkage(contests: Contests, *, dated: bool = True) -> list[Shrinkage]:
     """For each period, and then for the next to come: the mean of all trials, weighted by their earlier forecasts."""
     poolings = POOLINGS if contests.categories > 1 else (1,)
     kinships = KINSHIPS if len(contests.names) > 1 else (0,)
-    trials = [Shrinkage(*values) for values in product(PENALTIES, poolings, kinships, FADINGS)]
+    trials = [Shrinkage(*values) for values in product(PENALTIES, poolings, kinships, FADINGS if dated else (0,))]
     outlooks = _outlooks(contests, _trial_stride(contests))
     losses = np.zeros((contests.periods + 1, len(trials)))
     for place, trial in enumerate(trials):

@@ -44,6 +44,10 @@ class Design:
         terms = _terms(self.predictors, values, self.codings, self.through_origin, unseen_as_reference)
         return _multiply(terms, self.names, len(table))
 
+    def codings_of(self, column: str) -> list[Coding]:
+        """Of the factors that are made from this column alone."""
+        return [each for name, each in self.codings.items() if self.predictors.variables[name].columns == (column,)]
+
     def entered_by(self, column: str, table: pl.DataFrame) -> tuple[list[int], Floats]:
         """The places and the matrix of just the terms that one of the table's columns enters."""
         touched = {name for name, variable in self.predictors.variables.items() if column in variable.columns}

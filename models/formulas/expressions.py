@@ -195,6 +195,8 @@ def _calculate(function: Callable[..., Any], *operands: Any, **options: Any) -> 
 
 def _numbers(operand: Any) -> Any:
     if isinstance(operand, pl.Series):
+        if (truths := factors.as_text(operand).str.to_lowercase()).is_in(["true", "false"]).all():
+            return (truths == "true").cast(pl.Float64).to_numpy()
         raise ValueError(factors.not_a_number(operand))
     if not isinstance(operand, np.ndarray | float | bool):
         raise ValueError("arithmetic takes single columns of numbers")
@@ -205,7 +207,7 @@ def _matches(left: Any, right: Any) -> Any:
     """1 where `left` equals `right`, or is among its items."""
     if isinstance(right, list):
         return functools.reduce(np.maximum, (_matches(left, item) for item in right))
-    if isinstance(left, pl.Series | str) or isinstance(right, pl.Series | str):
+    if any(isinstance(side, pl.Series | str) for side in (left, right)) and bool not in (type(left), type(right)):
         return (factors.as_text(left) == factors.as_text(right)).cast(pl.Float64).to_numpy()
     difference = _calculate(np.subtract, left, right)
     return np.where(np.isnan(difference), np.nan, difference == 0)

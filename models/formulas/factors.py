@@ -1,5 +1,6 @@
 """Categorical variables: their levels, and the columns that stand for them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -45,6 +46,9 @@ class Coding:
             known = ", ".join(self.levels[:20])
             raise ModelError(f"'{self.name}' has the level '{unseen}', which the model doesn't know. It has {known}.")
         return codes.fill_null(self.reference).to_numpy()
+
+    def covers(self, numbers: Iterable[float]) -> bool:
+        return set(self.levels) >= set(map(label, numbers))
 
     def contrasts(self, reduced: bool) -> tuple[list[str], Floats]:
         """The columns' names, and each one's value at every level."""

@@ -18,6 +18,8 @@ from palate.models.formulas.expressions import QUOTED, Expression, column_expres
 
 MAX_LENGTH = 50_000
 MAX_PRODUCTS = 50_000
+# What the unnamed first column that R and pandas write is called once Palate, Polars or pandas has read it.
+ROW_NAMES = ("unnamed_1", "", "Unnamed: 0")
 _TYPOGRAPHY = str.maketrans("\u201c\u201d\u2018\u2019\u2212\u223c", "\"\"''-~")
 
 
@@ -43,13 +45,13 @@ class Predictors:
 
 
 def split_formula(formula: str, columns: Sequence[str], reserved: Sequence[str] = ()) -> tuple[Predictors, Predictors]:
-    """The outcome and the predictors of `y ~ x`. A dot stands for all other columns that are not `reserved`."""
+    """The outcome and the predictors of `y ~ x`. A dot stands for all other columns but `reserved` and row names."""
     left, right = sides_of(_with_backticks(formula, columns))
     outcome = parse_predictors(left, columns)
     if len(outcome.variables) != 1:
         raise ModelError(f"The formula '{formula}' needs one outcome before the '~'. Put arithmetic inside I().")
     predictors = parse_predictors(
-        right, columns, dot=[name for name in columns if name not in (*outcome.columns, *reserved)]
+        right, columns, dot=[name for name in columns if name not in (*outcome.columns, *reserved, *ROW_NAMES)]
     )
     if twice := outcome.variables.keys() & predictors.variables.keys():
         raise ModelError(f"The formula '{formula}' has '{twice.pop()}' on both sides. Remove it from the right.")

@@ -56,8 +56,9 @@ class LinearFit:
         se = standard_errors(to_units, covariance)
         return wald_table(names, to_units @ self.ols.params, se, level, df=self.ols.df_resid)
 
-    def predict(self, x: Floats, level: float = 0.95) -> pl.DataFrame:
-        """For rows of the whole design: the expected outcome, an interval for it, and one for a single new row."""
+    def predict(self, rows: Any, level: float = 0.95) -> pl.DataFrame:
+        """For a table of new rows: the expected outcome, an interval for it, and one for a single new row."""
+        x = self.regression.matrix(rows)
         prediction = self.ols.get_prediction(_standardised(self.regression, self.products, self.columns, x))
         columns = {"expected": prediction.predicted_mean}
         for kind, single in {"confidence": False, "prediction": True}.items():
@@ -71,9 +72,11 @@ def fit_linear(regression: Regression, select: str = "", alpha: float = 0.05) ->
     usable = products.independent(np.arange(regression.x.shape[1]))
     forward = strategy is not None and strategy.direction == "forward"
     if not forward and len(usable) + regression.intercept >= products.rows:
+        widest = terms.each[int(terms.widths.argmax())]
+        blame = f" '{widest.name}' alone has {len(widest.columns):,}." if len(widest.columns) > 1 else ""
         raise ModelError(
             f"The formula has {regression.x.shape[1] + regression.intercept:,} coefficients, too many for "
-            f"{products.rows:,} rows. Use fewer terms, forward selection or model averaging."
+            f"{products.rows:,} rows.{blame} Use fewer terms, forward selection or model averaging."
         )
     if strategy:
         regression.require_intercept("Selection")

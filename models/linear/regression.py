@@ -44,6 +44,10 @@ class Regression:
         terms = [Term(name, tuple(columns), frozenset(right.members[name])) for name, columns in design.terms.items()]
         return cls(outcome.names[0], y[:, 0], x, Terms(terms), design, right.intercept, (*left.columns, *right.columns))
 
+    def matrix(self, rows: Any) -> Floats:
+        """Of a Polars or pandas table of new rows. An array is taken to have the columns of `x` already."""
+        return self.design.matrix(pl.DataFrame(rows)) if hasattr(rows, "columns") else np.asarray(rows, float)
+
     def rows(self, chosen: Ints) -> Self:
         return replace(self, y=self.y[chosen], x=self.x[chosen])
 

@@ -43,7 +43,6 @@ def community_findings(
         model.converged,
     )
     summary = {
-        "set_aside": dict(table.set_aside.group_by("reason").len().sort("reason").rows()),
         "people": len(community.people),
         "items": community.rated_items,
         "scale": community.scale.labels,

@@ -16,7 +16,7 @@ from palate.tasks.community.sources import RatingSource
 from palate.tasks.digests import digest
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.sources.text import by_distinct, tidy_text
-from palate.tasks.studies.tables import typed_table
+from palate.tasks.studies.tables import typed_cells
 from palate.tasks.studies.where import LEFT_OUT, meets
 
 MOST_RATINGS = 50_000_000
@@ -61,5 +61,5 @@ def _compact(block: RawTable, columns: Columns, where: str, date_order: str | No
     return pl.DataFrame([column.cast(pl.Categorical) for column in text]).with_columns(
         time=columns.times(block, date_order),
         line=block.lines,
-        wanted=meets(typed_table(block), where) if where else True,
+        wanted=meets(block.name, typed_cells(block.cells), where, date_order) if where else True,
     )

@@ -12,6 +12,8 @@ from palate.tasks.sources.text import by_distinct, is_gap
 _USUAL_TOPS = {5: 0.02, 10: 0.2, 20: 0.2, 100: 0.2}
 _USUAL_STEPS = (1, 0.5, 0.25, 0.1)
 _SLIPS = 0.02
+# Where so many ratings use every level from 1 to one of these, and no other, that is the scale.
+_MANY, _SURVEY_TOPS = 100, (3, 4, 6, 7)
 _IN_SETTINGS = 'Declare yours under [log] in palate.toml, lowest first: scale = "poor < fair < good" or "-2..2".'
 BY_OPTION = 'Declare yours, lowest first: --scale "poor < fair < good" or --scale=-2..2.'
 
@@ -49,6 +51,9 @@ def usual_scale(ratings: pl.Series) -> Scale | None:
     numbers = by_distinct(written, lambda distinct: _numbers(distinct, r"\d+")).drop_nulls()
     if set(numbers.unique()) == {0, 1}:  # thumbs down and up
         return Scale.steps(0, 1)
+    used = numbers.unique().sort().to_list()
+    if len(numbers) >= _MANY and len(used) in _SURVEY_TOPS and used == list(range(1, len(used) + 1)):
+        return Scale.steps(1, len(used))
     stated = written.unique().str.extract(r"/\s*(\d{1,3})$").drop_nulls().unique().cast(pl.Int32, strict=False)
     fitting = [top for top, slips in _USUAL_TOPS.items() if (numbers > top).sum() <= slips * len(numbers)]
     tops = [top for top in stated if top in _USUAL_TOPS] if len(stated) == 1 else fitting

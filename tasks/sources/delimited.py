@@ -78,8 +78,8 @@ def _layout_with(sample: str, separator: str) -> _Layout:
 
 
 def _are_row_names(body: list[list[str]]) -> bool:
-    """R's write.table numbers the rows and gives that column no place in the header."""
-    return [row[0] for row in body] == [str(number + 1) for number in range(len(body))]
+    """R's write.table names or numbers the rows, and gives that column no place in the header."""
+    return len({row[0] for row in body}) == len(body)
 
 
 def _read_regular(text: bytes, layout: _Layout, line_count: int) -> tuple[pl.DataFrame, pl.Series]:

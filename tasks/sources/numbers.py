@@ -34,6 +34,8 @@ def _bare(text: pl.Series) -> pl.Series:
 
 def _written_numbers(text: pl.Series, decimal_comma: bool, whole: bool) -> pl.Series:
     bare = _bare(text)
+    if not bare.str.starts_with("(").all():  # as accountants write a loss
+        bare = bare.str.replace(r"^\((.+)\)$", "-$1")
     by_points, by_commas = bare.str.contains(_GROUPED_BY_POINTS), bare.str.contains(_GROUPED_BY_COMMAS)
     decimal_point = (bare.str.contains(r"\.\d") & ~by_points).any()
     decimal_comma = not decimal_point and (decimal_comma or bare.str.contains(_DECIMAL_COMMA).any())

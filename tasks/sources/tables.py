@@ -1,8 +1,9 @@
 """Reads a file as a table of text, as people really save them."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 
@@ -22,6 +23,10 @@ class RawTable:
     file_hash: str
     cells: pl.DataFrame  # all text, as written, under the file's own header
     lines: pl.Series  # where each row starts in the file
+
+    def on_lines(self, lines: pl.Series) -> Self:
+        kept = self.lines.is_in(lines.implode())
+        return replace(self, cells=self.cells.filter(kept), lines=self.lines.filter(kept))
 
 
 def read_table(path: Path) -> RawTable:

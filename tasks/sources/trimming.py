@@ -10,6 +10,10 @@ from palate.tasks.sources.numbers import parse_numbers
 from palate.tasks.sources.text import is_gap
 
 _GLANCE = 200
+_LONGEST_SUMMARY, _MOST_HEADINGS = 10, 2
+_SUMMARY = (
+    r"((grand )?totals?|sum|(?P<mean>average|avg\.?|mean)|median|min(imum)?|max(imum)?|count|n|sd|st\w* ?dev\w*):?"
+)
 
 
 def is_filled(column: pl.Series) -> pl.Series:
@@ -20,11 +24,25 @@ def without_decoration(cells: pl.DataFrame, lines: pl.Series) -> tuple[pl.DataFr
     if len(blank := _blank_rows(cells)):
         kept = pl.repeat(True, len(cells), eager=True).scatter(blank, False)
         cells, lines = cells.filter(kept), lines.filter(kept)
-    if len(cells) > 2 and (_ends_in_fence(cells) or _ends_in_totals(cells)):
-        cells, lines = cells.head(-1), lines.head(-1)
+    if len(cells) > 2:
+        end = len(cells) - 1 if _ends_in_fence(cells) else _start_of_summary(cells)
+        cells, lines = cells.head(end), lines.head(end)
     if len(cells) > 2 and _starts_with_units(cells):
         cells, lines = cells.slice(1), lines.slice(1)
     return cells, lines
+
+
+def further_headings(cells: pl.DataFrame) -> int:
+    """How many of the first rows hold a survey tool's questions and codes: no number, but words above numbers."""
+    top = cells.head(_GLANCE)
+    for place in range(min(_MOST_HEADINGS, len(top))):
+        words = [column for column in top if not is_gap(column.slice(place, 1))[0]]
+        if any(parse_numbers(column.slice(place, 1)).count() for column in words):
+            return place
+        above_numbers = [column[place] for column in words if _is_numbers(column.slice(_MOST_HEADINGS))]
+        if len(above_numbers) < 2 and not any(word.endswith("Response") for word in above_numbers):
+            return place
+    return _MOST_HEADINGS
 
 
 def _blank_rows(cells: pl.DataFrame) -> pl.Series:
@@ -40,13 +58,24 @@ def _ends_in_fence(cells: pl.DataFrame) -> bool:
     return "".join(filter(None, cells.row(-1))).strip() == "```"
 
 
-def _ends_in_totals(cells: pl.DataFrame) -> bool:
-    """A last row that is called a total, and is one."""
-    label = next((cell for cell in cells.row(-1) if cell), "")
-    if not re.fullmatch(r"(grand )?totals?:?|sum:?", label.strip().lower()):
-        return False
-    numbers = (parse_numbers(column) for column in cells)
-    return any(each[-1] and math.isclose(each[-1], each.head(-1).sum(), rel_tol=1e-4) for each in numbers)
+def _start_of_summary(cells: pl.DataFrame) -> int:
+    """The row that is called a total or a mean and is one, if only other such figures and remarks follow it."""
+    end = len(cells)
+    for place in range(end - 1, max(end - _LONGEST_SUMMARY, 1), -1):
+        label, *others = [cell.strip().lower() for cell in cells.row(place) if cell and cell.strip()]
+        if not (called := re.fullmatch(_SUMMARY, label)) and others:
+            break
+        if called and _sums_up(cells.head(place + 1), mean=bool(called["mean"])):
+            end = place
+    return end
+
+
+def _sums_up(cells: pl.DataFrame, *, mean: bool) -> bool:
+    numbers = [each for each in map(parse_numbers, cells) if each[-1] and each.count() > 1]
+    if not mean:
+        return any(math.isclose(each[-1], each.head(-1).sum(), rel_tol=1e-4) for each in numbers)
+    means = [(each[-1], float(each.head(-1).sum()) / (each.count() - 1)) for each in numbers]
+    return bool(means) and all(math.isclose(*pair, rel_tol=0.005, abs_tol=0.05) for pair in means)
 
 
 def _starts_with_units(cells: pl.DataFrame) -> bool:
@@ -56,5 +85,9 @@ def _starts_with_units(cells: pl.DataFrame) -> bool:
 
 
 def _is_word_above_numbers(column: pl.Series) -> bool:
-    below = infer_type(column.slice(1))
-    return below.dtype.is_numeric() and below.count() > 1 and parse_numbers(column.head(1))[0] is None
+    return _is_numbers(column.slice(1)) and parse_numbers(column.head(1))[0] is None
+
+
+def _is_numbers(text: pl.Series) -> bool:
+    read = infer_type(text)
+    return read.dtype.is_numeric() and read.count() > 1

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from palate.reports.page import Page
-from palate.schemas.study import StudyTable
+from palate.schemas.study import StudyTable, reason_counts
 from palate.tasks.findings import Attachment, Findings, TrackedRun
 from palate.tasks.sources.text import plain_name
 
@@ -36,5 +36,5 @@ def study_findings(
 ) -> Findings:
     """A file that is None is not written."""
     attachments = {name: content for name, content in files.items() if content is not None}
-    summary = {**summary, "rows": table.counts}
+    summary = {**summary, "rows": table.counts, "set_aside": reason_counts(table.set_aside)}
     return Findings(study_name(study, table), table.data_hash, summary, page, runs, attachments, highlights)

@@ -1,36 +1,41 @@
 """Loads any table for a study."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from palate.schemas.home import Home
+from palate.schemas.settings import read_settings
 from palate.schemas.study import StudyTable
 from palate.tasks.raw_rows import store_raw_table
 from palate.tasks.sources.tables import read_table
 from palate.tasks.store import transaction
-from palate.tasks.studies.tables import typed_table
+from palate.tasks.studies.tables import typed_cells, typed_table
 from palate.tasks.studies.where import LEFT_OUT, meets
 
 
-def load_study(home: Home, file: str, where: str, generate: Callable[[], pl.DataFrame]) -> StudyTable:
+def load_study(
+    home: Home, file: str, where: str, generate: Callable[[], pl.DataFrame], counts: Collection[str] = ()
+) -> StudyTable:
     """The file's table or, without a file, the study's generated one."""
     if file:
-        return load_table(home, file, where)
+        return load_table(home, file, where, counts)
     with tempfile.TemporaryDirectory() as folder:
         generate().write_csv(Path(folder, "generated.csv"))
         return replace(load_table(home, str(Path(folder, "generated.csv")), where), generated=True)
 
 
-def load_table(home: Home, file: str, where: str = "") -> StudyTable:
+def load_table(home: Home, file: str, where: str = "", counts: Collection[str] = ()) -> StudyTable:
     """The typed rows that meet `where`. The file's raw rows are kept in DuckDB."""
     raw = read_table(Path(file).expanduser())
-    table = typed_table(raw)
+    table = typed_table(raw, counts)
     if where:
-        table = table.without(~meets(table, where), LEFT_OUT)
+        table = table.without(~meets(table.name, table.rows, where, read_settings(home).log.date_order), LEFT_OUT)
+        # The rows that went may have held the only words in a column of numbers.
+        table = replace(table, rows=typed_cells(raw.on_lines(table.lines).cells, counts))
     with transaction(home) as database:
         store_raw_table(database, raw)
     return table

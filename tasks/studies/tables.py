@@ -1,28 +1,40 @@
 """From a file's cells to a table of numbers, answers and names."""
 
+from collections.abc import Collection
+
 import polars as pl
 
 from palate.schemas.errors import InputError
 from palate.schemas.study import StudyTable
 from palate.tasks.sources.column_types import infer_types
+from palate.tasks.sources.numbers import parse_numbers
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.sources.text import one_spelling, tidy_text
+from palate.tasks.sources.trimming import further_headings
 from palate.tasks.studies.naming import is_name
 
 MOST_SPELLINGS, RARE = 50, 0.1
 
 
-def typed_table(raw: RawTable) -> StudyTable:
+def typed_table(raw: RawTable, counts: Collection[str] = ()) -> StudyTable:
     if raw.cells.is_empty():
         raise InputError(f"{raw.name} has a header but no rows. Export it again.")
-    typed = zip(raw.cells, infer_types(raw.cells), strict=True)
-    rows = pl.DataFrame(
-        [
-            (tidy_text(text) if _is_label(text, read) else _as_answers(read)).alias(text.name.strip())
-            for text, read in typed
-        ]
-    )
-    return StudyTable(raw.name, raw.file_hash[:16], rows, raw.lines)
+    headings = further_headings(raw.cells)
+    rows = typed_cells(raw.cells.slice(headings), counts)
+    set_aside = pl.DataFrame({"line": raw.lines.head(headings)}).with_columns(reason=pl.lit("part of the header"))
+    return StudyTable(raw.name, raw.file_hash[:16], rows, raw.lines.slice(headings), set_aside)
+
+
+def typed_cells(cells: pl.DataFrame, counts: Collection[str] = ()) -> pl.DataFrame:
+    """In the columns `counts`, `1.234` is over a thousand."""
+    cells = cells.rename(str.strip)
+    return pl.DataFrame([_typed(text, read, counts) for text, read in zip(cells, infer_types(cells), strict=True)])
+
+
+def _typed(text: pl.Series, read: pl.Series, counts: Collection[str]) -> pl.Series:
+    if text.name in counts and read.dtype != pl.String:
+        return parse_numbers(text, whole=True)
+    return tidy_text(text) if _is_label(text, read) else _as_answers(read)
 
 
 def _is_label(text: pl.Series, typed: pl.Series) -> bool:

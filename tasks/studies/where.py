@@ -4,24 +4,31 @@ import duckdb
 import polars as pl
 
 from palate.schemas.errors import InputError
-from palate.schemas.study import StudyTable
+from palate.tasks.sources.dates import parse_dates
 from palate.tasks.store import scratch_database
 
 LEFT_OUT = "left out by --where"
+_WHOLE_DATE = r"\w+\W+\w+\W+\d"
 
 
-def meets(table: StudyTable, condition: str) -> pl.Series:
+def meets(file: str, rows: pl.DataFrame, condition: str, date_order: str | None = None) -> pl.Series:
+    named = (column for column in rows.select(pl.selectors.string()) if column.name.lower() in condition.lower())
+    rows = rows.with_columns(_as_dates(column, date_order, file) for column in named)
     try:
         with scratch_database() as database:
             chosen = duckdb.SQLExpression(condition).cast(duckdb.sqltype("BOOLEAN"))
-            return (
-                pl.DataFrame(database.from_arrow(table.rows).select(chosen).to_arrow_table())
-                .to_series()
-                .fill_null(False)
-            )
+            return pl.DataFrame(database.from_arrow(rows).select(chosen).to_arrow_table()).to_series().fill_null(False)
     except duckdb.Error as error:
         cause = " ".join(str(error).splitlines()[:2])
         raise InputError(
-            f'--where "{condition}" can\'t be applied to {table.name}. {cause.rstrip(".")}. '
-            """Text goes in single quotes, and a column's name with spaces in double ones: "home town" = 'Leeds'."""
+            f'--where "{condition}" can\'t be applied to {file}. {cause.rstrip(".")}. Text and dates go in single '
+            """quotes, and a column's name with spaces or dots in double ones: "day out" >= '2024-12-31'."""
         ) from None
+
+
+def _as_dates(text: pl.Series, order: str | None, file: str) -> pl.Series:
+    """As text, 9/1/2024 would come after 2025-01-01."""
+    if not text.str.contains(_WHOLE_DATE).all():
+        return text
+    dates = parse_dates(text, order, f"{file}, column '{text.name}'")
+    return dates if dates.count() == text.count() else text

@@ -7,6 +7,7 @@ import polars as pl
 
 from palate.reports.page import Section
 from palate.reports.taste.page import taste_page
+from palate.schemas.study import reason_counts
 from palate.schemas.taste import Taste
 from palate.tasks.findings import Attachment, Findings, TrackedRun
 from palate.tasks.results.storing import Results
@@ -23,6 +24,7 @@ def taste_findings(taste: Taste, evaluations: Sequence[Evaluation], history: Seq
     summary = {
         "profile": log.profile.slug,
         "rows": audit.counts,
+        "set_aside": reason_counts(audit.set_aside),
         "candidates": taste.comparison.to_dicts(),
         "chosen": taste.chosen,
         "notes": [*taste.notes, *audit.notes],

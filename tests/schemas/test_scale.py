@@ -35,3 +35,10 @@ def test_an_impossible_scale_is_refused(declared):
 def test_thresholds_that_do_not_fit_the_scale_name_the_settings_file(good, bad):
     with pytest.raises(InputError, match=r"palate\.toml"):
         Scale.parse("1..5").with_thresholds(good, bad)
+
+
+@pytest.mark.parametrize(
+    "labels", [("<1 year", "1-2 years", "more"), ("No", "Yes, at times", "Yes, often"), ("Hmm...", "Fine", "Wow")]
+)
+def test_a_level_may_hold_the_signs_that_part_levels(labels):
+    assert Scale.parse(" < ".join(labels)).labels == labels

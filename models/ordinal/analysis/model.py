@@ -17,6 +17,7 @@ from palate.models.ordinal.analysis.intervals import profile_intervals, sandwich
 from palate.models.ordinal.analysis.predictions import prediction_errors, prediction_table, probability_intervals
 from palate.models.ordinal.analysis.problem import Problem, Specification, pose, text_of
 from palate.models.ordinal.analysis.residuals import surrogate_residuals
+from palate.models.ordinal.analysis.validation import MOST_CASES
 from palate.models.ordinal.analysis.variables import Variables
 from palate.models.ordinal.effects import Linearised, effects_table
 from palate.models.ordinal.fit import Solution
@@ -188,8 +189,12 @@ class OrdinalModel:
 
     def surrogate_residuals(self, seed: int = 0) -> pl.DataFrame:
         """Columns: location, residual, and `expected`, the link's quantile at the residual's rank."""
-        problem = self.problem
-        return surrogate_residuals(self.fit, problem.x, problem.outcome.levels, self._intercepts(problem.table), seed)
+        problem, rows = self.problem, np.arange(len(self.problem.x))
+        if problem.weights is not None:  # Rows are drawn as often as they weigh.
+            count = int(np.clip(problem.cases, len(rows), max(len(rows), MOST_CASES)))
+            rows = np.random.default_rng(seed).choice(rows, count, p=problem.weights / problem.cases)
+        x, levels, intercepts = problem.x[rows], problem.outcome.levels[rows], self._intercepts(problem.table)[rows]
+        return surrogate_residuals(self.fit, x, levels, intercepts, seed + 1)
 
     def group_intercepts(self) -> pl.DataFrame:
         """Columns: group, intercept."""

@@ -86,6 +86,11 @@ class Problem:
     def cases(self) -> float:
         return len(self.x) if self.weights is None else float(self.weights.sum())
 
+    @property
+    def suits_bayes(self) -> bool:
+        asked = self.specification
+        return not (self.group or asked.nominal or asked.cluster or asked.thresholds != "flexible")
+
     def numbered(self, column: str) -> tuple[pl.Series, Ints]:
         """A grouping column's names, and each row's number among them."""
         text = text_of(self.table[column])

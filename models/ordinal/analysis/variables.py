@@ -86,18 +86,13 @@ class Variables:
     def categories(self, name: str) -> list[Any] | None:
         """The values of a factor or a flag, the reference first; None for a number."""
         column, designs = self.problem.table[name], self.problem.designs
-        codings = [
-            coding
-            for design in designs
-            for variable, coding in design.codings.items()
-            if design.predictors.variables[variable].columns == (name,)
-        ]
+        codings = [coding for design in designs for coding in design.codings_of(name)]
         values: list[Any]
         if column.dtype.is_numeric() or column.dtype == pl.Boolean:
             if not codings and not column.cast(pl.Float64).is_between(0, 1).all():
                 return None
             values = column.cast(pl.Float64).unique().sort().to_list()
-            if values != [0, 1] and not any(set(each.levels) >= set(map(label, values)) for each in codings):
+            if values != [0, 1] and not any(each.covers(values) for each in codings):
                 return None
         else:
             values = list(levels_of(column))

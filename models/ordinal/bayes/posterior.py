@@ -49,8 +49,8 @@ def bayesian_ordinal_model(
 
 
 def sample_posterior(problem: Problem, link: str, priors: Priors, draws: int = 1000, seed: int = 0) -> "Posterior":
-    asked, count = problem.specification, len(problem.outcome.labels)
-    if problem.group or asked.nominal or asked.cluster or asked.thresholds != "flexible":
+    count = len(problem.outcome.labels)
+    if not problem.suits_bayes:
         raise ModelError(
             "A Bayesian fit has location and scale effects with flexible thresholds. For nominal effects, "
             "a random intercept, clusters or other thresholds, fit by maximum likelihood."

@@ -110,7 +110,9 @@ def _fit_all(study: Study, fit: Callable[[Candidate[M]], None]) -> list[Candidat
         try:
             fit(candidate)
         except SeparationError as error:
-            candidate.fault = f"{error} The priors of --bayes act as one."
+            candidate.fault = (
+                f"{error} The priors of --bayes act as one." if candidate.problem.suits_bayes else str(error)
+            )
         except ModelError as error:
             candidate.fault = str(error)
     if all(each.model is None for each in candidates):

@@ -10,12 +10,14 @@ from palate.models.contests.prior import Shrinkage
 from palate.models.errors import ModelError
 from palate.reports.race.results import Candidate
 from palate.schemas.errors import InputError
+from palate.tasks.studies.race.field import Field
 
 MOST_COEFFICIENTS = 600
 
 
-def fit_candidates(contests: Contests, penalty: float | Literal["auto"]) -> list[Candidate]:
+def fit_candidates(field: Field, penalty: float | Literal["auto"]) -> list[Candidate]:
     """The one that was asked for comes first; the others are there to be compared with it."""
+    contests = field.contests
     categories = contests.categories if penalty == "auto" else 1
     if (coefficients := categories * len(contests.names)) > MOST_COEFFICIENTS:
         raise InputError(
@@ -27,7 +29,7 @@ def fit_candidates(contests: Contests, penalty: float | Literal["auto"]) -> list
         return f"ridge of {value:g}" if value else "maximum likelihood", [Shrinkage(value)] * (contests.periods + 1)
 
     if penalty == "auto":
-        plans = [("learned shrinkage", learn_shrinkage(contests)), fixed(1), fixed(0)]
+        plans = [("learned shrinkage", learn_shrinkage(contests, dated=field.layout.dated)), fixed(1), fixed(0)]
     else:
         plans = [fixed(penalty), *([fixed(0)] if penalty else [])]
     return [_candidate(contests, name, plan, needed=place == 0) for place, (name, plan) in enumerate(plans)]

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
+from palate.tasks.studies.race.outcomes import WON
+
 _VALUE = pl.col("value")
 
 
@@ -15,6 +17,8 @@ def fill_harmless(rows: pl.DataFrame, columns: Sequence[str], contest: pl.Series
             return pl.lit(0.0)
         return pl.when(_VALUE.is_null().all().over("contest")).then(pl.lit(_stand_in(known[name])))
 
+    ticked = [name for name in columns if known[name].dtype == pl.String and _is_ticks(known[name])]
+    rows = rows.with_columns(pl.col(ticked).is_not_null().cast(pl.Float64))
     return _filled(rows, columns, contest, filling)
 
 
@@ -45,3 +49,7 @@ def _stand_in(column: pl.Series) -> object:
     if column.dtype != pl.String and (column.is_null().all() or (column == 0).any()):
         return 0.0
     return column.min()
+
+
+def _is_ticks(column: pl.Series) -> bool:
+    return column.has_nulls() and column.str.to_lowercase().is_in(WON).all()

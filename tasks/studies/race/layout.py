@@ -21,6 +21,7 @@ class Layout:
     category: list[str]
     time: list[str]  # one column, or none where the file's order is all that is known
     name: list[str]
+    dated: bool  # whether `time` is one, and not just a contest's number
 
     def describe(self, table: StudyTable) -> pl.DataFrame:
         """Columns: number, and as text the contest, category and entrant."""
@@ -68,8 +69,8 @@ def find_layout(table: StudyTable, options: RaceOptions, won: pl.Series, in_form
     table.require([*by, *category, *time, *name])
     category = category or _category(rows, by, won)
     keys = list(dict.fromkeys([*by, *category]))
-    time = time or _time(rows, keys, category)
-    return Layout(keys, category, time, name or name_columns(rows, [*keys, *time, *in_formula]))
+    time, dated = (time, True) if time else _time(rows, keys, category)
+    return Layout(keys, category, time, name or name_columns(rows, [*keys, *time, *in_formula]), dated)
 
 
 def _category(rows: pl.DataFrame, by: list[str], won: pl.Series) -> list[str]:
@@ -89,20 +90,18 @@ def _category(rows: pl.DataFrame, by: list[str], won: pl.Series) -> list[str]:
     return [column.name for column in texts if len(by) > 1 and not column.str.contains(r"^\d").all()][:1]
 
 
-def _time(rows: pl.DataFrame, keys: list[str], category: list[str]) -> list[str]:
-    """A column called so, else the first of --by if it holds numbers or dates."""
+def _time(rows: pl.DataFrame, keys: list[str], category: list[str]) -> tuple[list[str], bool]:
+    """A column called so, else the first of --by if it holds numbers or dates; and whether those are surely times."""
     called = [column for name in ("date", "year", "season") for column in column_called([name], rows.columns)]
     first = [key for key in keys if key not in category][:1]
     for name in [*sorted(called, key=lambda column: column not in keys), *first]:
         column = rows[name]
-        timelike = column.dtype.is_numeric() or column.str.contains(r"^\d{4}|^\d\d?[-/.]\d\d?[-/.]\d{4}").all()
-        if (
-            timelike
-            and column.n_unique() > 1
-            and (name in keys or (not column.has_nulls() and _constant(rows, name, keys)))
-        ):
-            return [name]
-    return []
+        numeric = column.dtype.is_numeric()
+        timelike = numeric or column.str.contains(r"^\d{4}|^\d\d?[-/.]\d\d?[-/.]\d{4}").all()
+        of_contests = name in keys or (not column.has_nulls() and _constant(rows, name, keys))
+        if timelike and column.n_unique() > 1 and of_contests:
+            return [name], name in called or not numeric or column.is_between(1500, 2200).all()
+    return [], False
 
 
 def _constant(rows: pl.DataFrame, column: str, within: list[str]) -> bool:

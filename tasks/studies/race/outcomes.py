@@ -6,7 +6,7 @@ from palate.schemas.errors import InputError, listing
 from palate.schemas.study import StudyTable
 from palate.tasks.studies.race.options import RaceOptions
 
-WON = ["1", "yes", "y", "true", "won", "win", "winner", "w", "x"]
+WON = ["1", "yes", "y", "true", "won", "win", "winner", "w", "x", "✓", "✔"]
 LOST = ["0", "no", "n", "false", "lost", "loss", "loser", "l", "nominated", "nominee"]
 UNDECIDED = ["-1", "?", "tbd", "tba", "pending", "undecided"]
 

@@ -29,7 +29,7 @@ def predict_file(
     new = given.table
     spoilt = [name for name in needed if new.rows[name].dtype != table.rows[name].dtype]
     rows = new.rows.with_columns(parse_numbers(given.written[name]).alias(name) for name in spoilt)
-    faults = [_fault(table.rows[name], given.written[name]) for name in needed]
+    faults = [_fault(table.rows[name], given.written[name], _is_factor(name, table, regression)) for name in needed]
     note = rows.select(note=pl.coalesce(*faults, pl.repeat(None, pl.len(), dtype=pl.String)))["note"]
     if not note.has_nulls():
         raise InputError(f"No row of {new.name} can be predicted. Line {new.lines[0]}: {note[0]}. Correct the file.")
@@ -42,9 +42,15 @@ def predict_file(
     return Predictions(new.name, names, results, given.beside(results))
 
 
-def _fault(known: pl.Series, written: pl.Series) -> pl.Expr:
+def _is_factor(name: str, table: StudyTable, regression: Regression) -> bool:
+    """Text, or numbers that are a factor's levels, as in factor(month) but not in factor(month > 6)."""
+    known = table.rows[name]
+    return known.dtype == pl.String or any(each.covers(known.unique()) for each in regression.design.codings_of(name))
+
+
+def _fault(known: pl.Series, written: pl.Series, is_factor: bool) -> pl.Expr:
     name, value = known.name, pl.col(known.name)
-    valid = value.is_in(known.unique().implode()) if known.dtype == pl.String else value.is_not_null()
-    cause = "was not among the rows fitted" if known.dtype == pl.String else "is not a number"
+    valid = value.is_in(known.unique().implode()) if is_factor else value.is_not_null()
+    cause = "was not among the rows fitted" if is_factor else "is not a number"
     fault = pl.concat_str(pl.lit(f"{name} '"), pl.lit(written), pl.lit(f"' {cause}"))
     return pl.when(valid).then(None).when(pl.lit(is_gap(written))).then(pl.lit(f"no value for {name}")).otherwise(fault)

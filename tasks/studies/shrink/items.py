@@ -13,6 +13,7 @@ from palate.schemas.scale import Scale
 from palate.schemas.study import StudyTable
 from palate.tasks.logs.levels import read_levels
 from palate.tasks.sources.numbers import parse_numbers
+from palate.tasks.sources.text import split_commas
 from palate.tasks.studies.naming import first_alike, labels, listed_columns, name_columns
 from palate.tasks.studies.shrink.scales import scale_in_names, scale_of_ratings
 
@@ -27,6 +28,13 @@ class ItemOptions:
     group: str = ""
     scale: str = ""
     good: str = ""
+
+    @property
+    def count_columns(self) -> list[str]:
+        """`rating_1,...,rating_5` in full."""
+        columns = split_commas([self.counts])
+        run = re.fullmatch(r"(\D*)(\d{1,3})(\D*),(?:\.\.\.|…),\1(\d{1,3})\3", ",".join(columns))
+        return [f"{run[1]}{number}{run[3]}" for number in range(int(run[2]), int(run[4]) + 1)] if run else columns
 
 
 @dataclass(frozen=True)
@@ -56,7 +64,7 @@ def read_items(table: StudyTable, options: ItemOptions, scale: Scale | None = No
 
 
 def _from_counts(table: StudyTable, options: ItemOptions, named_by: list[str], scale: Scale | None) -> Items:
-    columns = _expanded(listed_columns(options.counts, table.rows.columns))
+    columns = options.count_columns
     table.require(columns)
     if len(set(columns)) < max(2, len(columns)):
         raise InputError(f"--counts needs two or more different columns, lowest level first; got {listing(columns)}.")
@@ -67,12 +75,6 @@ def _from_counts(table: StudyTable, options: ItemOptions, named_by: list[str], s
     named_by = named_by or name_columns(table.rows, [*columns, options.group])
     counts = table.rows[columns].cast(pl.Int64).to_numpy()
     return Items(table, table.rows, named_by, labels(table.rows, named_by, table.lines), columns, counts, scale)
-
-
-def _expanded(columns: list[str]) -> list[str]:
-    """`rating_1,...,rating_5` in full."""
-    run = re.fullmatch(r"(\D*)(\d{1,3})(\D*),(?:\.\.\.|…),\1(\d{1,3})\3", ",".join(columns))
-    return [f"{run[1]}{number}{run[3]}" for number in range(int(run[2]), int(run[4]) + 1)] if run else columns
 
 
 def _with_valid_counts(table: StudyTable, columns: Sequence[str]) -> StudyTable:

@@ -18,7 +18,7 @@ def rank_items(items: Items, options: ItemOptions, min_count: int, mixture: int)
 
 def predict_items(items: Items, options: ItemOptions, ranking: Ranking, file: str) -> pl.DataFrame:
     """The file's items in their order. One whose counts can't be read keeps its row, with empty results."""
-    given = read_new_rows(file, items.table)
+    given = read_new_rows(file, items.table, counts=options.count_columns)
     new, priors = read_items(given.table, options, items.scale), ranking.fitted[ranking.chosen]
     group = _group_numbers(new, items, options)
     scored = posterior(new.counts, priors, np.array(items.scale.values), items.scale.lowest_good, group)

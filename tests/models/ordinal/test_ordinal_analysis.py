@@ -250,3 +250,12 @@ def test_cross_validation_splits_counts_into_cases_and_keeps_clusters_whole(pane
 def test_a_model_that_makes_no_sense_is_refused_by_name(panel, formula, options, message):
     with pytest.raises(ModelError, match=message):
         ordinal_model(formula, panel, **options)
+
+
+def test_residuals_of_a_table_of_counts_show_no_trend(panel):
+    counts = panel.group_by("y", "kind", "flag").len().sort(pl.all())
+    residuals = ordinal_model(
+        "y ~ kind + flag", counts.with_columns(pl.col("len") * 20), weights="len"
+    ).surrogate_residuals()
+    assert len(residuals) == 20 * len(panel)
+    assert abs(np.corrcoef(residuals["location"], residuals["residual"])[0, 1]) < 0.05

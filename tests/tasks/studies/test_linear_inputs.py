@@ -91,3 +91,25 @@ def test_a_search_cut_short_is_marked_in_the_page_the_summary_and_the_runs(saved
     assert "has not converged" in render(findings.page)
     assert findings.summary["converged"] is False
     assert all(run.failed for run in findings.runs)
+
+
+def test_a_dot_leaves_out_the_row_names_that_r_writes(study):
+    rows = mixed_table(60).select("y", "x0").with_row_index("")
+    assert study(rows.write_csv(), "y ~ .")[1].terms == ("x0",)
+
+
+def test_true_and_false_in_a_file_are_truths_in_arithmetic(study):
+    rows = mixed_table(60).select("y", remote=pl.when(pl.col("x0") > 0).then(pl.lit("TRUE")).otherwise(pl.lit("FALSE")))
+    slopes = [
+        study(rows, f"y ~ {term}")[1].estimates()["estimate"][1]
+        for term in ("remote", "I(remote == TRUE)", "I(!remote)")
+    ]
+    assert slopes == pytest.approx([slopes[0], slopes[0], -slopes[0]])
+
+
+def test_new_rows_are_read_by_name_and_an_unseen_number_of_a_factor_gets_a_note(study, saved):
+    rows = mixed_table(60).with_columns(month=pl.int_range(60) % 3)
+    table, fit = study(rows, "y ~ x0 + factor(month)")
+    assert fit.predict(rows.select("month", "x0")).equals(fit.predict(fit.regression.x))
+    notes = predict_linear(saved("x0,month\n1,2\n1,7\n", "new.csv"), table, fit).results["note"]
+    assert notes.to_list() == [None, "month '7' was not among the rows fitted"]

@@ -4,7 +4,7 @@ import re
 import statistics
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -45,7 +45,8 @@ def join_precursors(
     nominees = read_nominees(files, name, year)
     table, awards, doubts = nominees.cells, [], []
     for source in sources:
-        for reading in _useful([_best_reading(found, nominees, offset) for found in read_winners(source)]):
+        lists = [each for found in read_winners(source) for each in _by_column(found, nominees, offset)]
+        for reading in _useful([_best_reading(each, nominees, offset) for each in lists]):
             places, own_doubts = _place(reading, nominees)
             label = "Win_" + re.sub(r"\W+", "_", reading.winners.award.removeprefix("Win_")).strip("_")
             column = (column_called([plain_name(label)], table.columns) or [label])[0]
@@ -56,6 +57,19 @@ def join_precursors(
             doubts += own_doubts
     summary = pl.DataFrame(awards, ["column", "winners", "matched", "names_from", "year_offset"], orient="row")
     return Joined(table, summary, pl.DataFrame(doubts, _DOUBTS, orient="row"))
+
+
+def _by_column(winners: WinnerList, nominees: Nominees, offset: int | None) -> list[WinnerList]:
+    """A table may have a column of winners for each award."""
+    headings = list(winners.rows[0][1])
+    if winners.named or column_called(["winner", *NAME_COLUMNS], headings):
+        return [winners]
+    columns = [
+        replace(winners, award=name, rows=[(year, {name: row.get(name, "")}) for year, row in winners.rows])
+        for name in headings
+    ]
+    awards = [each for each in columns if _best_reading(each, nominees, offset).matches]
+    return awards if len(awards) > 1 else [winners]
 
 
 def _best_reading(winners: WinnerList, nominees: Nominees, offset: int | None) -> _Reading:

@@ -10,8 +10,10 @@ from palate.schemas.errors import InputError
 from palate.tasks.sources.tables import parse_table, read_table
 from palate.tasks.sources.text import plain_name
 from palate.tasks.studies.naming import column_called
+from palate.tasks.studies.race.outcomes import LOST, UNDECIDED, WON
 from palate.tasks.studies.race.precursors.pages import Row, check_size, download, page_tables
 
+_OUTCOMES = ("winner", "won", "win", "is_winner", "result", "outcome", "status")
 _PAGE = re.compile(rb"<(!doctype html|html|table|body)[\s>]", re.IGNORECASE)
 
 
@@ -21,6 +23,7 @@ class WinnerList:
 
     source: str
     award: str
+    named: bool  # False where only the file gives the award its name
     rows: list[tuple[int, Row]]  # by year, without the award's and the year's cells
 
 
@@ -64,10 +67,24 @@ def _by_award(table: Sequence[Row], source: str, label: str, stem: str) -> list[
     years = [heading for word in ("year", "ceremony", "date") for heading in headings if word in plain_name(heading)]
     year = next((heading for heading in years if any(year_in(row.get(heading)) for row in table)), None)
     award = column_called(["award", "precursor", "prize"], headings)
+    outcome = [heading for heading in headings if _is_outcome(heading, table)][:1]
     lists: dict[str, WinnerList] = {}
+    above: Row = {}
     for row in table if year else ():
-        if when := year_in(row.get(year or "")):
-            name = " ".join([label, *(row.get(column, "") for column in award)]).strip() or stem
-            cells = {heading: cell for heading, cell in row.items() if heading not in (*years, *award)}
-            lists.setdefault(plain_name(name), WinnerList(source, name, [])).rows.append((when, cells))
+        # A year or an award may be written once above the rows that share it.
+        above = row = row | {
+            name: above.get(name, "") for name in (year or "", *award) if not row.get(name, "").strip()
+        }
+        if (when := year_in(row[year or ""])) and all(row.get(each, "").strip().lower() in WON for each in outcome):
+            name = " ".join([label, *(row[column] for column in award)]).strip()
+            cells = {heading: cell for heading, cell in row.items() if heading not in (*years, *award, *outcome)}
+            lists.setdefault(plain_name(name), WinnerList(source, name or stem, bool(name), [])).rows.append(
+                (when, cells)
+            )
     return list(lists.values())
+
+
+def _is_outcome(heading: str, table: Sequence[Row]) -> bool:
+    """Whether the column tells winners from other nominees."""
+    codes = {row.get(heading, "").strip().lower() for row in table}
+    return plain_name(heading) in _OUTCOMES and codes <= {*WON, *LOST, *UNDECIDED, ""} and not codes.isdisjoint(WON)

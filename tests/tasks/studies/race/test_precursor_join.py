@@ -92,3 +92,17 @@ def test_the_command_downloads_a_page_and_keeps_earlier_marks(palate, site, tmp_
     missing = palate("join", *files, "--winners", f"{site}/gone.html")
     assert missing.code == 2
     assert "Can't download" in missing.err
+
+
+@pytest.mark.parametrize(
+    "winners",
+    [
+        "Year,Film,Award\n2002,NA,Guild\n,Salt & Light,Press\n",
+        "Year,Guild,Press\n2002,NA,Salt & Light\n",
+        "Award,Year,Film,Result\nGuild,2002,NA,Won\nGuild,2002,Salt & Light,Nominated\nPress,2002,Salt & Light,Won\n",
+    ],
+    ids=["year written once", "a column for each award", "nominees too"],
+)
+def test_winners_are_found_in_each_usual_layout(join, winners):
+    joined = join(winners)
+    assert (marked(joined, "Win_Guild"), marked(joined, "Win_Press")) == ([5], [6])

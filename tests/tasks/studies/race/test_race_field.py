@@ -27,9 +27,7 @@ def study(tmp_path_factory):
         if new is not None:
             new.write_csv(folder / "new.csv")
             new = read_new_entrants(field, str(folder / "new.csv"))
-        return race_findings(
-            field, new, race_results(field, formula, fit_candidates(field.contests, penalty), new, start)
-        )
+        return race_findings(field, new, race_results(field, formula, fit_candidates(field, penalty), new, start))
 
     return run
 
@@ -139,3 +137,14 @@ def test_any_small_table_gets_chances_that_sum_to_one_or_a_message(study, rows, 
     else:
         forecast = findings.attachments["forecast.csv"]
         assert forecast["p_win"].sum() == pytest.approx(forecast["Year"].n_unique())
+
+
+def test_ticks_among_blanks_are_ones_among_zeros(study):
+    ticked = RACES.with_columns(Win_guild=pl.when(pl.col("Win_guild") == 1).then(pl.lit("x")))
+    assert chances(study(ticked)) == chances(study(RACES))
+
+
+def test_contests_that_are_only_numbered_do_not_fade(study):
+    numbered = RACES.select(pl.exclude("Year"), stratum=YEAR - 2000)
+    assert study(numbered, by="stratum", penalty="auto").summary["shrinkage"]["fading"] == 0
+    assert study(RACES, penalty="auto").summary["shrinkage"]["fading"] > 0

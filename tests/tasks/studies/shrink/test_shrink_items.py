@@ -80,3 +80,9 @@ def test_new_items_keep_their_rows_and_order(items_of, tmp_path):
     assert predicted["expected"].to_list() == pytest.approx(
         [None, ranking.items["posterior_mean"][1], 1 + alpha[1] / alpha.sum()]
     )
+
+
+@pytest.mark.parametrize(("ratings", "top"), [(140, "7"), (14, "10")])
+def test_many_ratings_from_one_to_seven_are_on_that_scale(items_of, ratings, top):
+    rows = "".join(f"item {row % 3},{1 + row % 7}\n" for row in range(ratings))
+    assert items_of(f"title,stars\n{rows}", rating="stars").scale.labels[-1] == top
