@@ -26,7 +26,7 @@ from palate.tasks.tracking.registry import champion_of, register
 def fittable_log(home: Home, export: Export, person: str, settings: Settings) -> Log:
     log = step("Validate", validate_export)(export, person, settings)
     check_fittable(log, settings.model)
-    if (catalog := settings.log_of(person).catalog) and log.medium == FILMS:
+    if (catalog := settings.log_of(person, export.source.name).catalog) and log.medium == FILMS:
         from palate.tasks.community.lending import with_item_factors_if_better  # Most runs don't need its models.
 
         return step("Try the catalog's item factors", with_item_factors_if_better)(
@@ -37,7 +37,7 @@ def fittable_log(home: Home, export: Export, person: str, settings: Settings) ->
 
 def learn(home: Home, export: Export, person: str, options: Mapping[str, str], out: str = "") -> Delivery:
     """`options` take the place of the person's settings of the same names."""
-    settings = read_settings(home).overridden(person, options)
+    settings = read_settings(home).overridden(options)
     log = fittable_log(home, export, person, settings)
     slug = log.profile.slug
     prepare_folder(out or home.output / slug)

@@ -32,7 +32,7 @@ def rollback(
     """Put an earlier version of a profile's model back in use, and make the picks with it."""
     home = Home.current()
     whose, fitted = fitted_profile(home, profile)
-    settings = read_settings(home).overridden(whose.person, fitted.options)
+    settings = read_settings(home).overridden(fitted.options)
     with locked(home.profile_lock(whose.slug)), TemporaryDirectory() as scratch:
         earlier = earlier_version(home, whose.slug, version)
         folder = step(f"Fetch version {earlier.number}", download_model)(home, earlier, Path(scratch))

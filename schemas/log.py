@@ -102,5 +102,5 @@ class Log:
     generated: bool = False
     # Well-known titles from a catalog that are neither seen nor listed, with the watchlist's columns.
     unseen: pl.DataFrame = field(default_factory=pl.DataFrame)
-    # Seen but not rated: id, title, year.
+    # Seen but not rated, likewise.
     watched: pl.DataFrame = field(default_factory=pl.DataFrame)

@@ -37,6 +37,8 @@ class Scale:
     @classmethod
     def steps(cls, lowest: float, highest: float, step: float = 1) -> Self:
         count = round((highest - lowest) / step) + 1
+        if count < 2:
+            raise InputError(f"A scale runs upwards, lowest level first, and not from {lowest:g} to {highest:g}.")
         if count > MAX_LEVELS:
             raise InputError(f"A scale of {count:,} levels is past the limit of {MAX_LEVELS}. Use wider steps.")
         return cls.of([round(lowest + step * place, 9) for place in range(count)])

@@ -33,3 +33,8 @@ class Taste:
     explanation: Explanation
     discoveries: pl.DataFrame = field(default_factory=pl.DataFrame)  # like picks, for the log's `unseen` titles
     notes: tuple[str, ...] = ()  # what the reader must know first, such as how little a short log can tell
+
+
+def are_tied(picks: pl.DataFrame) -> bool:
+    """Whether nothing tells these titles apart."""
+    return len(picks) > 1 and picks["p_good"][0] - picks["p_good"][-1] < 0.001

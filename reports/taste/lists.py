@@ -5,7 +5,7 @@ import polars as pl
 from palate.reports.page import Note, Section, Table
 from palate.reports.taste.ranking import MOST_REASONS, ranking, ranking_assets, riskiest_first
 from palate.schemas.log import BOOKS, Log
-from palate.schemas.taste import Taste
+from palate.schemas.taste import Taste, are_tied
 
 SHOWN = 10
 LOW_RISK = 0.15
@@ -43,7 +43,9 @@ def _watchlist(taste: Taste) -> list[Section]:
             f"{log.medium.verb.capitalize()} soon", [lead, ranking_assets(log), ranking("soon", picks, log, len(soon))]
         )
     ]
-    if len(skip):
+    if are_tied(picks):
+        sections.append(Section("Probably skip", ["Nothing on your list looks riskier than the rest."]))
+    elif len(skip):
         safe = skip["p_bad"][0] < LOW_RISK
         lead = (
             "Nothing on your list is likely to be bad. These are the least safe." if safe else "The likeliest letdowns."

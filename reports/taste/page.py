@@ -9,7 +9,7 @@ from palate.reports.taste.comparison import comparison_sections
 from palate.reports.taste.crowd import crowd_sections
 from palate.reports.taste.drivers import driver_section
 from palate.reports.taste.lists import list_sections
-from palate.schemas.taste import Taste
+from palate.schemas.taste import Taste, are_tied
 
 
 def taste_page(taste: Taste, history: Sequence[Section]) -> Page:
@@ -23,7 +23,7 @@ def taste_page(taste: Taste, history: Sequence[Section]) -> Page:
         audit_section(log),
     ]
     lead = f"Learned from {counted(log.audit.used, 'rating')}."
-    if len(taste.picks):
+    if len(taste.picks) and not are_tied(taste.picks):
         best = taste.picks.row(0, named=True)
         lead += f" Start with {best['title']}: the chance that you will like it is {chance(best['p_good'])}."
     label = ["This log is generated: its titles and ratings are made up."] if log.generated else []

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from typing import Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, PrivateAttr, ValidationError
 
 from palate.schemas.errors import InputError
 from palate.schemas.home import Home
@@ -23,14 +23,21 @@ class Settings(Section):
     scale_out: ScaleOutSettings = ScaleOutSettings()
     refresh: RefreshSettings = RefreshSettings()
     servers: ServerSettings = ServerSettings()
+    _options: LogSettings = PrivateAttr(LogSettings())
 
-    def log_of(self, person: str) -> LogSettings:
-        own = {name.lower(): section for name, section in self.profiles.items()}.get(person.lower(), LogSettings())
-        return self.log.model_copy(update=own.model_dump(exclude_unset=True))
+    def log_of(self, person: str, source: str = "") -> LogSettings:
+        """What holds for everyone, then for the person, then for their log from this source, then for this command."""
+        profiles = {name.lower(): section for name, section in self.profiles.items()}
+        own = [profiles[name] for name in (person.lower(), f"{person}-{source}".lower()) if name in profiles]
+        given = {
+            key: value for each in (*own, self._options) for key, value in each.model_dump(exclude_unset=True).items()
+        }
+        return self.log.model_copy(update=given)
 
-    def overridden(self, person: str, options: Mapping[str, str]) -> Self:
-        """These settings, with a command's options in place of the person's own."""
-        return self.model_copy(update={"profiles": {person: self.log_of(person).model_copy(update=options)}})
+    def overridden(self, options: Mapping[str, str]) -> Self:
+        settings = self.model_copy()
+        settings._options = LogSettings.model_validate(options)
+        return settings
 
 
 def read_settings(home: Home) -> Settings:

@@ -1,4 +1,4 @@
-"""How a person's log is read: `[log]` for everyone, `[profiles.NAME]` for one person."""
+"""How a person's log is read: `[log]` for everyone, `[profiles.NAME]` for one person, or one of their logs."""
 
 from pathlib import Path
 from typing import Literal

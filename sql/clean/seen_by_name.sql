@@ -1,12 +1,18 @@
 -- Wishes that were already seen under another id: in another service's file, another edition, or a table without ids.
 WITH named AS (
-    SELECT *, title_key(unnest([title, original_title])) AS name FROM entries
+    -- One edition has "(The Lord of the Rings, #3)" after its title, and another has not.
+    SELECT
+        *,
+        title_key(regexp_replace(unnest([title, original_title]), ' \([^()]*#[^()]*\)$', '')) AS name,
+        nullif(regexp_extract(title, '# ?([^#()]*)\)$', 1), '') AS volume
+    FROM entries
 )
 SELECT wish.position, 'already seen' AS reason
 FROM named AS wish
 JOIN named AS past USING (name)
 WHERE past.seen AND NOT wish.seen
     AND coalesce(wish.issuer <> past.issuer, true)
+    AND coalesce(wish.volume = past.volume, true)
     AND coalesce(
         wish.imdb_id = past.imdb_id,
         -- Two services may date one film a year apart.

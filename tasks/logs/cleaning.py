@@ -6,7 +6,7 @@ import polars as pl
 
 from palate.schemas.errors import InputError, listing
 from palate.schemas.settings.logs import LogSettings
-from palate.tasks.logs.columns import FIELDS, find_columns
+from palate.tasks.logs.columns import FIELDS, find_columns, rival_ratings
 from palate.tasks.logs.dating import read_dates
 from palate.tasks.logs.extras import extra_columns
 from palate.tasks.sources.column_types import uses_decimal_comma
@@ -40,6 +40,11 @@ def clean_file(table: RawTable, settings: LogSettings, *, in_log: bool) -> Clean
     if source.is_own_table and in_log:
         absent = [name for field, name in settings.columns.items() if field not in columns]
         notes += [f"palate.toml names the column '{name}', which {table.name} lacks." for name in absent]
+        if rivals := rival_ratings(table, settings):
+            notes.append(
+                f"Your ratings were taken from '{columns['rating'][0].name}'. If they are in '{rivals[0]}', say so in "
+                f'palate.toml: [log.columns] rating = "{rivals[0]}".'
+            )
     rows = text.rename({"rating": "rating_text"}).with_columns(
         *numbers,
         *dates,

@@ -18,7 +18,9 @@ def typed_entries(rows: pl.DataFrame) -> pl.DataFrame:
         typed = fetch(database, statement("clean/entries")).sort("position")
     rows = rows.with_columns(typed.drop("name_and_year"))
     if rows["id"].has_nulls():
-        named = typed.select("name_and_year", id=rows["id"])
+        name, maker = pl.col("name_and_year"), pl.col("directors").list.first().str.to_lowercase()
+        namesakes = maker.drop_nulls().n_unique().over(name) > 1  # such as two poets' Collected Poems
+        named = typed.select(name + pl.when(namesakes).then(" " + maker).fill_null(""), id=rows["id"])
         lent = pl.col("id").drop_nulls().first().over("name_and_year")
         rows = rows.with_columns(named.select(pl.coalesce("id", lent, "name_and_year")))
     return rows.with_columns(imdb_id=pl.when(pl.col("id").str.contains(IMDB_ID)).then("id"))

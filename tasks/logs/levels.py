@@ -18,13 +18,17 @@ _IN_SETTINGS = 'Declare yours under [log] in palate.toml, lowest first: scale = 
 BY_OPTION = 'Declare yours, lowest first: --scale "poor < fair < good" or --scale=-2..2.'
 
 
-def read_levels(ratings: pl.Series, scale: Scale) -> pl.Series:
-    """Null where a rating is not on the scale."""
+def read_levels(ratings: pl.Series, scale: Scale, *, rounded: bool = False) -> pl.Series:
+    """Null where a rating is not on the scale or, if `rounded`, lies beyond its ends."""
     by_label = {label.casefold(): level for level, label in enumerate(scale.labels)}
     by_value = {round(value, 6): level for level, value in enumerate(scale.values)}
 
     def read(distinct: pl.Series) -> pl.Series:
         numbers = _numbers(distinct, scale.labels[-1]).round(6)
+        if rounded:
+            step = scale.values[1] - scale.values[0]
+            inside = numbers.is_between(scale.values[0], scale.values[-1]).fill_null(False)
+            numbers = ((numbers / step + 0.5).floor() * step).round(6).set(~inside, None)
         pairs = zip(distinct, numbers, strict=True)
         levels = [by_label.get(text.casefold(), None if scale.is_worded else by_value.get(n)) for text, n in pairs]
         return pl.Series(levels, dtype=pl.Int32)
@@ -33,9 +37,12 @@ def read_levels(ratings: pl.Series, scale: Scale) -> pl.Series:
 
 
 def without_gaps(ratings: pl.Series, labels: tuple[str, ...]) -> pl.Series:
-    """A dash or a question mark is no rating, unless the scale has such a level."""
+    """A dash, a question mark or a row of hollow stars is no rating, unless the scale has such a level."""
     known = [label.lower() for label in labels]
-    return by_distinct(ratings, lambda text: text.set(is_gap(text) & ~text.str.to_lowercase().is_in(known), None))
+    return by_distinct(
+        ratings,
+        lambda text: text.set((is_gap(text) | text.str.contains("^☆+$")) & ~text.str.to_lowercase().is_in(known), None),
+    )
 
 
 def assumed_scale(ratings: pl.Series, file: str, remedy: str = _IN_SETTINGS) -> Scale:
@@ -52,11 +59,12 @@ def usual_scale(ratings: pl.Series) -> Scale | None:
     if set(numbers.unique()) == {0, 1}:  # thumbs down and up
         return Scale.steps(0, 1)
     used = numbers.unique().sort().to_list()
-    if len(numbers) >= _MANY and len(used) in _SURVEY_TOPS and used == list(range(1, len(used) + 1)):
-        return Scale.steps(1, len(used))
     stated = written.unique().str.extract(r"/\s*(\d{1,3})$").drop_nulls().unique().cast(pl.Int32, strict=False)
+    is_whole_scale = len(used) in _SURVEY_TOPS and used == list(range(1, len(used) + 1))
+    if is_whole_scale and len(numbers) >= _MANY and stated.is_empty():
+        return Scale.steps(1, len(used))
     fitting = [top for top, slips in _USUAL_TOPS.items() if (numbers > top).sum() <= slips * len(numbers)]
-    tops = [top for top in stated if top in _USUAL_TOPS] if len(stated) == 1 else fitting
+    tops = [top for top in stated if 1 < top <= 100] if len(stated) == 1 else fitting
     if not tops or len(numbers) < len(written) / 2 or (numbers < 0).sum() > max(1, _SLIPS * len(numbers)):
         return None
     top = tops[0]
@@ -68,8 +76,8 @@ def usual_scale(ratings: pl.Series) -> Scale | None:
 
 
 def _numbers(text: pl.Series, top: str) -> pl.Series:
-    """Also `8/10`, `4 stars`, `3½` and `★★★½`."""
+    """Also `8/10`, `4 stars`, `7+`, `3½` and `★★★½`."""
     out_of = top if top == r"\d+" or top.isdigit() else ""
-    bare = text.str.replace(rf"(?i)\s*((/|out of)\s*{out_of}|stars?)$", "").str.replace(r"(\d) ?½$", "$1.5")
+    bare = text.str.replace(rf"(?i)\s*((/|out of)\s*{out_of}|stars?|\b[-+])$", "").str.replace(r"(\d) ?½$", "$1.5")
     stars = text.str.count_matches("[★⭐*]") + text.str.ends_with("½").cast(pl.Float64) / 2
     return stars.zip_with(text.str.contains(r"^[★⭐*☆\ufe0f]*½?$"), parse_numbers(bare))

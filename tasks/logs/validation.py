@@ -10,22 +10,27 @@ from palate.schemas.errors import InputError
 from palate.schemas.log import FILMS, RATING_COLUMNS, TITLE_COLUMNS, Log, Medium, Profile
 from palate.schemas.scale import Scale
 from palate.schemas.settings import Settings
-from palate.schemas.settings.logs import LogSettings
+from palate.schemas.study import reason_counts
 from palate.tasks.catalog.enrichment import enrich
 from palate.tasks.logs.audit import audit_rows, usable_columns
 from palate.tasks.logs.entries import read_entries
 from palate.tasks.logs.exports import Export
 from palate.tasks.logs.extras import unmarked_extras
+from palate.tasks.logs.grading import with_levels
 from palate.tasks.logs.identity import superseded
-from palate.tasks.logs.levels import assumed_scale, read_levels, without_gaps
 
+_FEW = 0.05
 _RATED = pl.col("rating_text").is_not_null()
 
 
 def validate_export(export: Export, person: str, settings: Settings) -> Log:
-    own, source, profile = settings.log_of(person), export.source, Profile(person, export.source.name)
+    own, source, profile = (
+        settings.log_of(person, export.source.name),
+        export.source,
+        Profile(person, export.source.name),
+    )
     rows, notes = read_entries(export, own)
-    rows, scale, scale_notes = _with_levels(rows, export, own)
+    rows, scale, scale_notes = with_levels(rows, export, own)
     rows = _with_reasons(rows.with_columns(reason=pl.lit(None, pl.String)), _faults(rows, scale))
     enriched = enrich(rows, source, own.catalog)
     rows = enriched.rows
@@ -38,12 +43,13 @@ def validate_export(export: Export, person: str, settings: Settings) -> Log:
     ratings = rows.filter(is_rating).select(*TITLE_COLUMNS, *RATING_COLUMNS, unmarked_extras(), "imdb_id")
     if ratings.is_empty():
         raise _no_ratings(export, rows)
-    watchlist = rows.filter(is_listed).select(*TITLE_COLUMNS, unmarked_extras(), "imdb_id")
-    watched = rows.filter(is_watched).select("id", "title", "year")
+    watchlist, watched = (
+        rows.filter(chosen).select(*TITLE_COLUMNS, unmarked_extras(), "imdb_id") for chosen in (is_listed, is_watched)
+    )
     usable = usable_columns(ratings, enriched.columns)
     match_notes, unmatched = enriched.account(ratings, watchlist)
     explained = rows.with_columns(reason=pl.coalesce("reason", _why_unused(is_rating, is_listed, source.medium)))
-    audit = audit_rows(explained, ratings, usable, [*scale_notes, *notes, *match_notes], unmatched)
+    audit = audit_rows(explained, ratings, usable, [*scale_notes, *_losses(rows), *notes, *match_notes], unmatched)
     unseen = pl.concat([watchlist.clear(), enriched.unseen], how="diagonal")
     return Log(
         profile,
@@ -58,17 +64,6 @@ def validate_export(export: Export, person: str, settings: Settings) -> Log:
         unseen,
         watched,
     )
-
-
-def _with_levels(rows: pl.DataFrame, export: Export, settings: LogSettings) -> tuple[pl.DataFrame, Scale, list[str]]:
-    scale, notes = export.source.scale or (Scale.parse(settings.scale) if settings.scale else None), []
-    rows = rows.with_columns(without_gaps(rows["rating_text"], scale.labels if scale else ()))
-    if scale is None:
-        scale = assumed_scale(rows["rating_text"].filter(rows["in_log"]), export.logs[0].name)
-        notes.append(f"No scale is declared in palate.toml, so {scale} was assumed.")
-    levels = read_levels(rows["rating_text"], scale)
-    rows = rows.with_columns(levels, rating=pl.Series(scale.values).gather(levels))
-    return rows, scale.with_thresholds(settings.good, settings.bad), notes
 
 
 def _faults(rows: pl.DataFrame, scale: Scale) -> pl.DataFrame:
@@ -102,6 +97,17 @@ def _why_unused(is_rating: pl.Expr, is_listed: pl.Expr, medium: Medium) -> pl.Ex
         .then(pl.coalesce("not rated, on the shelf " + pl.col("shelf"), pl.lit("watched, but not rated")))
         .otherwise(pl.lit(f"not rated, and another {wishes} was given"))
     )
+
+
+def _losses(rows: pl.DataFrame) -> list[str]:
+    """The audit lists every row that is lost. Many lost for one reason must not be missed."""
+    rated = rows.filter("in_log", _RATED, ~pl.col("secondary"))
+    return [
+        f"{count:,} of {len(rated):,} ratings were set aside: {reason}. set_aside.csv has their lines."
+        + (" If they are of different things, such as seasons, tell them apart in the title." * ("again" in reason))
+        for reason, count in reason_counts(rated.drop_nulls("reason")).items()
+        if count > max(_FEW * len(rated), 5)
+    ]
 
 
 def _no_ratings(export: Export, rows: pl.DataFrame) -> InputError:

@@ -16,10 +16,12 @@ from palate.schemas.log import Profile
 from palate.schemas.settings import read_settings
 from palate.tasks.history.forecasts import recall
 from palate.tasks.ledger import read_ledger
-from palate.tasks.logs.exports import Export, read_export, role_of
+from palate.tasks.logs.exports import Export, read_export
+from palate.tasks.logs.roles import role_of
 from palate.tasks.logs.snapshots import stored_export
 from palate.tasks.logs.validation import validate_export
 from palate.tasks.nightly.inbox import Arrival
+from palate.tasks.sources.own import OWN_FILMS
 from palate.tasks.sources.source import Source
 
 
@@ -121,7 +123,7 @@ class Sorting:
         return fitted.options if fitted else {}
 
     def _validated(self, intake: Intake) -> pl.DataFrame:
-        settings = read_settings(self.home).overridden(self.person, intake.options)
+        settings = read_settings(self.home).overridden(intake.options)
         return validate_export(intake.export, self.person, settings).ratings
 
 
@@ -129,7 +131,7 @@ def sort_arrivals(home: Home, person: str, arrivals: Sequence[Arrival]) -> Sorti
     sorting, offers, watchlists = Sorting(home, person), [], []
     for arrival in arrivals:
         with sorting.refusing(arrival):
-            if role_of(arrival.path, read_settings(home).log_of(person)) == "watchlist":
+            if role_of(arrival.path, read_settings(home).log_of(person, OWN_FILMS.name)) == "watchlist":
                 watchlists.append(arrival)
             else:
                 offers.append(sorting.offer(arrival))

@@ -31,7 +31,7 @@ def title_odds(home: Home, stored: Stored, text: str, catalog: str) -> pl.DataFr
     row = found.row(0, named=True)
     if row["rating"] is not None:
         # The model has learned from that rating, so its odds would only repeat it.
-        raise InputError(f"You have already rated {row['title']}: {row['rating']:g}. Ask about a title you have not.")
+        raise InputError(f"You have already rated {row['title']}. Ask about a title you have not.")
     ranked = stored.table("picks").filter(id=row["id"])
     return ranked if len(ranked) else stored.odds(found)
 
@@ -41,14 +41,16 @@ def _catalog_for(home: Home, stored: Stored, text: str, given: str) -> Path:
     fitted = read_ledger(home).profiles.get(stored.slug)
     options = {**(fitted.options if fitted else {}), **given_options(given)}
     if path := locate_catalog(
-        home, read_settings(home).overridden(stored.person, options).log_of(stored.person).catalog
+        home, read_settings(home).overridden(options).log_of(stored.person, stored.source).catalog
     ):
         return path
     raise InputError(f"Looking up '{text}' takes a catalog. Run `palate catalog`, or give one with --catalog.")
 
 
 def _among(known: pl.DataFrame, text: str) -> pl.DataFrame:
-    wanted = re.sub(r"\s+", " ", text.strip().lower())
+    address = re.search(r"/title/(tt\d+)", text)
+    wanted = address[1] if address else re.sub(r"\s+", " ", text.strip().lower())
     names = [pl.col(name).str.to_lowercase() for name in ("title", "original_title")]
+    names.append(names[0].str.replace(r" \([^()]*#[^()]*\)$", ""))  # without its series
     dated = [pl.format("{} ({})", name, "year") for name in names]
     return known.filter(pl.any_horizontal(spelling == wanted for spelling in (pl.col("id"), *names, *dated)))

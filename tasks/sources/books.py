@@ -15,7 +15,7 @@ def series_in_title() -> pl.Expr:
 
 
 def _unless_zero(field: str) -> pl.Expr:
-    return pl.when(~pl.col(field).str.contains(r"^0([.,]0*)?$")).then(field)
+    return pl.when(~pl.col(field).str.contains(r"^0([.,]0*)?(E\+0+)?$")).then(field)
 
 
 def _adapt(fields: pl.DataFrame) -> pl.DataFrame:

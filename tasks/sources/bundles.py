@@ -1,4 +1,4 @@
-"""The tables in a file, a ZIP or a folder."""
+"""The tables in a file, a workbook, a ZIP or a folder."""
 
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
@@ -7,7 +7,7 @@ from zipfile import is_zipfile
 from palate.schemas.errors import InputError
 from palate.tasks.sources.archives import opened_archive, unpack
 from palate.tasks.sources.letterboxd import EXPORT_FILES
-from palate.tasks.sources.tables import RawTable, parse_table, read_table
+from palate.tasks.sources.tables import RawTable, parse_table, read_sheets, read_table
 
 MAX_TABLES = 50
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet")
@@ -23,7 +23,7 @@ def read_tables(path: Path) -> list[RawTable]:
             if not _IN_WORKBOOKS & set(archive.namelist()):
                 members = _wanted(path, archive.namelist())
                 return [parse_table(_as_path(member).name, unpack(archive, member)) for member in members]
-    return [read_table(path)]
+    return read_sheets(path)
 
 
 def _wanted(bundle: Path, members: Iterable[str]) -> list[str]:

@@ -11,7 +11,11 @@ from palate.tasks.sources.text import one_spelling
 
 
 def _adapt(fields: pl.DataFrame) -> pl.DataFrame:
+    seen = pl.col("shelf").str.contains(_SEEN)
     return fields.with_columns(
+        seen=seen.fill_null(False),
+        rating=pl.when(seen.fill_null(True) | (pl.col("rating") != "0")).then("rating"),
+        shelf=pl.lit(None, pl.String),  # Only a service's shelves mean that editions may differ in their year.
         id=pl.coalesce(pl.col("id").str.extract(r"imdb\.com/.*title/(tt\d+)"), "id"),
         year=pl.coalesce(pl.col("year").str.extract(r"\b(\d{4})\b"), "year", _year_in_title()),
         runtime=_minutes(pl.col("runtime")),
@@ -39,6 +43,8 @@ def _minutes(text: pl.Expr) -> pl.Expr:
     return pl.coalesce(minutes.cast(pl.String), text.str.replace(r"(?i)(\d) ?(m|mins?|minutes|pages|pp?)\.?$", "$1"))
 
 
+_NAMES = ("movie_name", "film_name", "book_name", "show", "name")
+_SEEN = r"(?i)^(read|watched|seen|finished|completed?|done|dnf|did.not.finish|dropped|abandoned|.*(read|watch)ing)$"
 _RATING = "my_rating your_rating personal_rating my_score your_score my_stars rating score stars grade verdict"
 OWN_FILMS = Source(
     "table",
@@ -47,7 +53,7 @@ OWN_FILMS = Source(
     (set(),),
     {
         "id": ("imdb_id", "imdbid", "tconst", "const", "id", "imdb_url"),
-        "title": ("title", "movie_title", "film_title", "book_title", "film", "movie", "book", "movie_name", "name"),
+        "title": ("title", "movie_title", "film_title", "book_title", "film", "movie", "book", *_NAMES),
         "original_title": ("original_title",),
         "rating": tuple(_RATING.split()),
         "rated_on": ("date_rated", "rated_on", "date_watched", "watched_on", "watched_date", "date_read", "date"),
@@ -61,6 +67,7 @@ OWN_FILMS = Source(
         "directors": ("director", "directors", "author", "authors"),
         "countries": ("country", "countries"),
         "released_on": ("release_date", "released_on"),
+        "shelf": ("status", "read_status", "watch_status", "shelf"),
         "owned": ("owned",),
         "budget": ("budget",),
         "box_office": ("box_office",),

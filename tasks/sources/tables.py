@@ -1,9 +1,10 @@
 """Reads a file as a table of text, as people really save them."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import NoReturn, Self
 
 import polars as pl
 
@@ -14,7 +15,7 @@ from palate.tasks.sources.limits import MAX_FILE_BYTES, check_file_size
 from palate.tasks.sources.trimming import is_filled, without_decoration
 from palate.tasks.sources.workbooks import read_parquet, read_workbook
 
-_READERS = {b"PAR1": read_parquet, b"PK\x03\x04": read_workbook, b"\xd0\xcf\x11\xe0": read_workbook}
+_WORKBOOKS, _PARQUET = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), b"PAR1"
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class RawTable:
     file_hash: str
     cells: pl.DataFrame  # all text, as written, under the file's own header
     lines: pl.Series  # where each row starts in the file
+    sheet: str = ""  # of a workbook
 
     def on_lines(self, lines: pl.Series) -> Self:
         kept = self.lines.is_in(lines.implode())
@@ -30,20 +32,44 @@ class RawTable:
 
 
 def read_table(path: Path) -> RawTable:
-    """CSV with any usual separator, a workbook or Parquet, told apart by content."""
-    try:
-        check_file_size(path.name, size := path.stat().st_size)
-        with path.open("rb") as file:
-            content = file.read(size or MAX_FILE_BYTES + 1)  # a pipe has no size
-    except OSError as error:
-        raise InputError(f"Can't read {path}: {error.strerror}. Check the path.") from None
-    return parse_table(path.name, content)
+    """CSV with any usual separator, Parquet, or a workbook's first table, told apart by content."""
+    return parse_table(path.name, _content(path))
+
+
+def read_sheets(path: Path) -> list[RawTable]:
+    """Like `read_table`, but every table of a workbook."""
+    first, *others = tables = [*_tables(path.name, _content(path))] or _refuse_empty(path.name)
+    if not others:
+        return tables
+    return [
+        replace(each, name=f"{first.name} ({each.sheet})", file_hash=f"{first.file_hash} {each.sheet}")
+        for each in tables
+    ]
 
 
 def parse_table(name: str, content: bytes) -> RawTable:
+    return next(_tables(name, content), None) or _refuse_empty(name)
+
+
+def _content(path: Path) -> bytes:
+    try:
+        check_file_size(path.name, size := path.stat().st_size)
+        with path.open("rb") as file:
+            return file.read(size or MAX_FILE_BYTES + 1)  # a pipe has no size
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}. Check the path.") from None
+
+
+def _tables(name: str, content: bytes) -> Iterator[RawTable]:
     check_file_size(name, len(content))
-    cells, lines = without_decoration(*_READERS.get(content[:4], read_delimited)(name, content))
-    cells = pl.DataFrame([column for column in cells if not is_unnamed(column.name) or is_filled(column).any()])
-    if not cells.width:
-        raise InputError(f"{name} is empty. Export it again.")
-    return RawTable(name, hashlib.sha256(content).hexdigest(), cells, lines.alias("line"))
+    file_hash, read = hashlib.sha256(content).hexdigest(), read_parquet if content[:4] == _PARQUET else read_delimited
+    sheets = read_workbook(name, content) if content[:4] in _WORKBOOKS else [("", *read(name, content))]
+    for sheet, cells, lines in sheets:
+        cells, lines = without_decoration(cells, lines)
+        cells = pl.DataFrame([column for column in cells if not is_unnamed(column.name) or is_filled(column).any()])
+        if cells.width:
+            yield RawTable(name, file_hash, cells, lines.alias("line"), sheet)
+
+
+def _refuse_empty(name: str) -> NoReturn:
+    raise InputError(f"{name} is empty. Export it again.")

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterator
 from zipfile import ZipFile
 
 import fastexcel
@@ -13,22 +14,20 @@ from palate.tasks.sources.header import ROWS_SEARCHED, column_names, find_header
 from palate.tasks.sources.limits import MAX_SHEET_CELLS, check_shape
 
 
-def read_workbook(name: str, content: bytes) -> tuple[pl.DataFrame, pl.Series]:
-    """The first visible sheet that holds a table, and its row numbers."""
+def read_workbook(name: str, content: bytes) -> Iterator[tuple[str, pl.DataFrame, pl.Series]]:
+    """The name, cells and row numbers of each visible sheet that holds a table. Those of one column come last."""
     if content.startswith(b"PK"):
         with opened_archive(name, io.BytesIO(content)) as archive:
             _check_used_ranges(name, archive)
     try:
-        grid = _first_table(fastexcel.read_excel(content))
+        for sheet, grid in _grids(fastexcel.read_excel(content)):
+            check_shape(name, *grid.shape)
+            top = grid.head(ROWS_SEARCHED).fill_null("").rows()
+            place = find_header(top)
+            grid.columns = column_names(top[place], grid.width)
+            yield sheet, grid.slice(place + 1), pl.int_range(place + 2, len(grid) + 1, dtype=pl.Int32, eager=True)
     except fastexcel.FastExcelError:
         raise InputError(f"{name} is not a workbook that Palate can open. Give its table as xlsx or CSV.") from None
-    if grid.is_empty():
-        raise InputError(f"{name} is empty. Export it again.")
-    check_shape(name, *grid.shape)
-    top = grid.head(ROWS_SEARCHED).fill_null("").rows()
-    place = find_header(top)
-    grid.columns = column_names(top[place], grid.width)
-    return grid.slice(place + 1), pl.int_range(place + 2, len(grid) + 1, dtype=pl.Int32, eager=True)
 
 
 def read_parquet(name: str, content: bytes) -> tuple[pl.DataFrame, pl.Series]:
@@ -44,15 +43,15 @@ def read_parquet(name: str, content: bytes) -> tuple[pl.DataFrame, pl.Series]:
     return cells, pl.int_range(1, len(cells) + 1, dtype=pl.Int32, eager=True)
 
 
-def _first_table(workbook: fastexcel.ExcelReader) -> pl.DataFrame:
-    narrow = pl.DataFrame()
+def _grids(workbook: fastexcel.ExcelReader) -> Iterator[tuple[str, pl.DataFrame]]:
+    narrow = []
     for name in workbook.sheet_names:
         sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-        if sheet.visible == "visible" and sheet.height:
-            if sheet.width > 1 and sheet.height > 1:
-                return sheet.to_polars()
-            narrow = max(narrow, sheet.to_polars(), key=len)
-    return narrow
+        if sheet.visible == "visible" and sheet.width > 1 and sheet.height > 1:
+            yield name, sheet.to_polars()
+        elif sheet.visible == "visible" and sheet.height:
+            narrow.append((name, sheet.to_polars()))
+    yield from sorted(narrow, key=lambda sheet: -len(sheet[1]))
 
 
 def _check_used_ranges(name: str, archive: ZipFile) -> None:

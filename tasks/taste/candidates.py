@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from palate.models.errors import ModelError
 from palate.models.formulas import parse_predictors
 from palate.schemas.errors import InputError
@@ -35,6 +37,7 @@ class Lineup:
     stack: Stack
     baseline: Formula
     own: list[Formula]
+    unfit: list[str]  # the names of own formulas that need what this log lacks
 
 
 def ladder(features: tuple[str, ...]) -> dict[str, str]:
@@ -50,13 +53,17 @@ def known_before_watching(log: Log) -> tuple[str, ...]:
     """Owning the disc, or a column of one's own, feeds picks only if the titles to be ranked carry it too."""
     titles = log.watchlist if len(log.watchlist) else log.unseen
 
-    def carried(name: str) -> bool:
-        share = log.ratings[name].count() / len(log.ratings)
-        return name in titles.columns and titles[name].count() > share * len(titles) / 2
+    personal = [name for name in log.usable if name not in TITLE_COLUMNS or name in _AFTER_WATCHING]
+    lacking = [name for name in personal if name not in titles.columns or not _carries(titles[name], log.ratings[name])]
+    return tuple(name for name in log.usable if name not in lacking)
 
-    return tuple(
-        name for name in log.usable if (name in TITLE_COLUMNS and name not in _AFTER_WATCHING) or carried(name)
-    )
+
+def _carries(listed: pl.Series, rated: pl.Series) -> bool:
+    """An unticked box, or what a spreadsheet's formula makes of an empty rating, is no value."""
+    filled = listed.drop_nulls()
+    if len(filled) <= rated.count() / len(rated) * len(listed) / 2 or filled.n_unique() < 2:
+        return False
+    return not rated.dtype.is_numeric() or filled.is_between(rated.min(), rated.max()).sum() >= len(filled) / 2
 
 
 def list_candidates(log: Log, settings: ModelSettings) -> Lineup:
@@ -66,7 +73,7 @@ def list_candidates(log: Log, settings: ModelSettings) -> Lineup:
         Formula(f"{name} ({link})", text, allowed, link) for name, text in ladder(allowed).items() for link in LINKS
     ]
     baseline = next((each for each in rungs if each.name == "baseline (logit)"), rungs[0])
-    own = own_formulas(log, settings)
+    own, unfit = own_formulas(log, settings)
     learners: list[Single] = [
         Pooled("pooled", columns, additive=True, dated=False),
         Pooled("pooled + similarity" + " + time" * dated, columns, additive=False, dated=dated),
@@ -74,13 +81,14 @@ def list_candidates(log: Log, settings: ModelSettings) -> Lineup:
     ]
     guests = [each for each in own if each.feeds_picks and each.link == "logit"]
     prior = (BASELINE_SHARE, ADDITIVE_SHARE, FULL_SHARE, BOOSTED_SHARE, *(0.0 for _ in guests))
-    return Lineup([*rungs, *own, *learners], Stack("stack", (baseline, *learners, *guests), prior), baseline, own)
+    stack = Stack("stack", (baseline, *learners, *guests), prior)
+    return Lineup([*rungs, *own, *learners], stack, baseline, own, unfit)
 
 
-def own_formulas(log: Log, settings: ModelSettings) -> list[Formula]:
+def own_formulas(log: Log, settings: ModelSettings) -> tuple[list[Formula], list[str]]:
     """Those of palate.toml. One that needs what is known only after watching is compared, but makes no picks."""
     everything, allowed = feature_names(log.usable), feature_names(known_before_watching(log))
-    formulas = []
+    formulas, unfit = [], []
     for name, formula in settings.candidates.items():
         where = f"palate.toml, candidate '{name}'"
         outcome, _, text = (part.strip() for part in formula.rpartition("~"))
@@ -89,11 +97,16 @@ def own_formulas(log: Log, settings: ModelSettings) -> list[Formula]:
         if outcome not in ("", "rating", "my_rating"):
             raise InputError(f"{where}: a candidate predicts the rating. Write it as 'rating ~ {text}'.")
         try:
-            feeds_picks = set(parse_predictors(text, everything).columns) <= set(allowed)
+            # The same candidates serve every log of the home, and books have no votes.
+            named = set(parse_predictors(text, (*everything, *feature_names((*TITLE_COLUMNS,))), everything).columns)
+            if not named <= set(everything):
+                unfit.append(name)
+                continue
+            feeds_picks = named <= set(allowed)
             formulas += [Formula(f"{name} ({link})", text, everything, link, feeds_picks) for link in LINKS]
             layout = formulas[-1].lay_out(log.ratings)
             if feeds_picks and len(log.watchlist):
                 layout.matrix(log.watchlist)
         except ModelError as error:
             raise InputError(f"{where}: {error}") from None
-    return formulas
+    return formulas, unfit

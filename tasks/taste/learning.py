@@ -14,7 +14,7 @@ from palate.tasks.taste.evaluation import Evaluation, evaluate, evaluate_stack
 from palate.tasks.taste.explanation import explain, fullest_formula
 from palate.tasks.taste.formula import Formula
 from palate.tasks.taste.model import Model
-from palate.tasks.taste.notes import choice_notes, log_notes
+from palate.tasks.taste.notes import choice_notes, lineup_notes, log_notes
 from palate.tasks.taste.picks import with_odds
 from palate.tasks.taste.pooled import PooledForecaster
 from palate.tasks.taste.profile import drift, leanings
@@ -62,7 +62,7 @@ def conclude(log: Log, lineup: Lineup, evaluations: Sequence[Evaluation], champi
         model_of(baseline, log).bare_odds(log.watchlist),
         replace(_explanation(log, lineup, evaluations), reasons_method=method),
         discoveries,
-        (*log_notes(log), *choice_notes(chosen, log)),
+        (*log_notes(log), *choice_notes(chosen, picks, log), *lineup_notes(lineup, log)),
     )
 
 

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from palate.schemas.errors import InputError
-from palate.tasks.logs.exports import role_of
+from palate.tasks.logs.roles import role_of
 from palate.tasks.sources.letterboxd import letterboxd_import
 from support.exports import (
     GOODREADS,

@@ -6,7 +6,7 @@ import pytest
 
 from palate.schemas.errors import InputError
 from palate.schemas.settings.modelling import ModelSettings
-from palate.tasks.taste.candidates import list_candidates
+from palate.tasks.taste.candidates import known_before_watching, list_candidates
 from support.people import CROWD, ROW, learned, person, titles
 
 MOOD = pl.Series("mood", np.random.default_rng(1).normal(size=200))
@@ -87,3 +87,16 @@ def test_each_kind_of_split_scores_its_rows(split, hidden):
 def test_a_split_by_time_needs_dates():
     with pytest.raises(InputError, match="needs rating dates"):
         learned(person(titles(30).with_columns(rated_on=pl.lit(None, pl.Date)), CROWD), split="time")
+
+
+@pytest.mark.parametrize("on_the_list", [pl.lit(0.0), -CROWD], ids=["an unticked box", "a formula's leftover"])
+def test_a_column_that_the_list_only_seems_to_carry_feeds_no_pick(on_the_list):
+    log = person(titles(80).with_columns(MOOD.head(80)), CROWD + pl.col("mood"), 10)
+    assert "mood" in known_before_watching(log)
+    assert "mood" not in known_before_watching(replace(log, watchlist=log.watchlist.with_columns(mood=on_the_list)))
+
+
+def test_a_formula_is_left_out_of_a_log_that_lacks_its_column():
+    taste, _ = learned(person(titles(40), CROWD), candidates={"costly": "log(budget)"})
+    assert not taste.comparison["name"].str.starts_with("costly").any()
+    assert any("'costly' needs a column" in note for note in taste.notes)
