@@ -7,11 +7,11 @@ from pydantic import Field
 
 from palate.flows.parameters import Out, Where
 from palate.schemas.community import CommunityRequest
-from palate.schemas.errors import InputError
 from palate.schemas.home import Home
 from palate.schemas.settings import read_settings
 from palate.tasks.community.requests import changed_requests, fingerprint, remember_request
 from palate.tasks.findings import Delivery
+from palate.tasks.nightly.night import Night
 from palate.tasks.orchestration import palate_flow, step
 
 
@@ -62,13 +62,8 @@ def community(
     return delivery
 
 
-def refresh_communities() -> None:
-    """Refits each community that was run before and whose input has changed. One bad file stops none of the others."""
-    faults = []
-    for request in changed_requests(Home.current()):
-        try:
-            community(**asdict(request))
-        except InputError as error:
-            faults.append(str(error))
-    if faults:
-        raise InputError(" ".join(faults))
+def refresh_communities(night: Night) -> None:
+    """Refits each community that was run before and whose input has changed."""
+    for request in changed_requests(night.home):
+        with night.attempt("community"):
+            night.news.append(f"A community has new picks: {community(**asdict(request)).folder / 'report.html'}")

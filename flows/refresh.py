@@ -29,5 +29,5 @@ def refresh(accept: Accepted = []) -> list[str]:  # noqa: B006  (The run form ne
             from palate.flows.community import refresh_communities
 
             with night.attempt("communities"):
-                refresh_communities()
+                refresh_communities(night)
     return night.news

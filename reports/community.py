@@ -108,7 +108,7 @@ def _comparison(study: CommunityStudy) -> Section:
 
 def _scale_use(community: Community) -> Section:
     """The harshest, middle and kindest thirds of the people, side by side."""
-    rows, thirds = community.table.rows.lazy(), ["harshest third", "middle third", "kindest third"]
+    rows, thirds = community.table.rows.lazy(), ["harshest", "middle", "kindest"]
     counts = rows.group_by("person", "level").len().collect(engine="streaming")
     people = counts.group_by("person").agg(mean=(pl.col("level") * pl.col("len")).sum() / pl.col("len").sum())
     third = people.sort("mean", "person").select("person", third=pl.int_range(pl.len()) * 3 // pl.len())

@@ -45,6 +45,7 @@ class Community:
     people: pl.Series
     items: pl.DataFrame  # ITEM_COLUMNS, rated or not
     notes: tuple[str, ...] = ()
+    watched: pl.DataFrame | None = None  # person, title and year of what is no pick, though it may have no rating
 
     @property
     def rated_items(self) -> int:

@@ -48,3 +48,7 @@ class Ledger(BaseModel):
         """The most recently fitted first."""
         own = [each for each in self.profiles.values() if each.person.lower() == person.lower()]
         return sorted(own, key=lambda each: each.fitted_at, reverse=True)
+
+    def profile_named(self, name: str) -> FittedProfile | None:
+        """By its full name, such as `me-imdb`, or the person's most recently fitted."""
+        return self.profiles.get(name.lower()) or next(iter(self.profiles_of(name)), None)

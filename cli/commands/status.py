@@ -23,7 +23,9 @@ def status() -> None:
         print(f"\n{slug}: {counted(profile.ratings, 'rating')}, {profile.listed:,} on the watchlist")
         print(f"  from {', '.join(profile.files)}, fitted {profile.fitted_at:{WHEN}}")
         print(f"  model version {profile.version}: {profile.chosen}")
-    if not ledger.profiles:
+    if communities := sorted(file.stem for file in home.community_results.glob("*.parquet")):
+        print(f"\nCommunities   {', '.join(communities)}")
+    elif not ledger.profiles:
         print(f"\nNothing is loaded. Run `palate run FILE`, or put an export in {home.inbox} and run `palate refresh`.")
     print("", *_troubles(ledger) or ["Nothing has failed."], sep="\n")
 

@@ -1,12 +1,12 @@
 -- Every real profile's ratings, with one id for a title whichever service it came from: its IMDb id where that is
--- known, or where just one IMDb id has its name and year. `$1` lists the sources of books, and
+-- known, or where just one IMDb id has its name and year. `$1` lists the sources and profiles of books, and
 -- `$2` is the demo's person.
 WITH named AS (
     SELECT
         ratings.*,
         min(person) OVER (PARTITION BY lower(person)) AS person,
         source,
-        CASE WHEN list_contains($1, source) THEN 'books' ELSE 'films' END AS shelf,
+        CASE WHEN list_has_any($1, [source, profile]) THEN 'books' ELSE 'films' END AS shelf,
         -- Editions of a book differ in their year, but not in their author.
         [shelf, title_key(title), CASE shelf WHEN 'books' THEN lower(directors[1]) ELSE year::VARCHAR END] AS name,
         -- The ids in people's own tables mean nothing to each other.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from palate.tasks.sources.limits import check_file_size
-from palate.tasks.sources.tables import RawTable, parse_table, read_table
+from palate.tasks.sources.tables import RawTable, parse_table, read_sheets
 
 BLOCK_BYTES = 30_000_000
 # The older MovieLens sets have no header, and `::` between cells.
@@ -17,7 +17,8 @@ _DAT_HEADERS = {"ratings.dat": b"userId\tmovieId\trating\ttimestamp\n", "movies.
 def read_blocks(path: Path) -> Iterator[RawTable]:
     """Each block is read as a file of its own, under the same header, and keeps its rows' lines in the whole."""
     if not _is_divisible(path):
-        yield read_table(path)
+        sheets = read_sheets(path)  # of a workbook, such as one for each year
+        yield from (sheet for sheet in sheets if sheet.cells.columns == sheets[0].cells.columns)
         return
     check_file_size(path.name, path.stat().st_size)
     header, lines_before = _DAT_HEADERS.get(path.name, b""), 0

@@ -7,26 +7,25 @@ from typing import Self
 import polars as pl
 
 from palate.schemas.errors import InputError, listing
-from palate.tasks.sources.dates import SERIAL_OF_1970, parse_dates
+from palate.tasks.community.times import read_times
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.sources.text import by_distinct, plain_name, split_commas, tidy_text
 
+_TITLES = "movie film book product movietitle filmtitle booktitle moviename filmname bookname title"
 # Headings without case, spaces or underscores. The first that a table has is taken.
 _HEADINGS = {
     "user": "userid user username personid person memberid member raterid rater reviewerid reviewer customerid "
-    "customer readerid reader critic profile uid who name",
-    "item": "movieid itemid filmid bookid productid titleid item imdbid tconst const isbn asin iid "
-    "movie film book product movietitle booktitle title id",
+    "customer readerid reader critic profile uid who name yourname membername",
+    "item": f"movieid itemid filmid bookid productid titleid item imdbid tconst const isbn asin iid {_TITLES} name id",
     "rating": "rating score stars yourrating myrating userrating bookrating overall",
     "time": "timestamp time datetime ratedat ratedon daterated date createdat unixreviewtime ts",
-    "title": "title movietitle booktitle movie film book product",
+    "title": f"title {_TITLES}",
     "year": "year releaseyear",
     "genres": "genres genre categories category",
     "imdb_id": "imdbid tconst const",
     "shelf": "shelf",
 }
 _ORDERED = ("user", "item", "rating", "time")
-_CLOCK = r"[ T](\d{1,2}):(\d\d)(?::(\d\d))?"
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,10 @@ class Columns:
                 )
         return cls(headings)
 
+    @property
+    def by_title(self) -> bool:
+        return self.headings["item"] == self.headings.get("title")
+
     def is_name(self, field: str) -> bool:
         """Names are typed by people, in any case. Ids are given by machines, and their case may matter."""
         return not _bare(self.headings[field]).endswith("id")
@@ -67,28 +70,19 @@ class Columns:
     def ids(self, table: RawTable, field: str) -> pl.Series:
         """A spreadsheet may have turned 17 into 17.0. Two films of one name are told apart by their years."""
         ids = by_distinct(self.text(table, field), lambda text: tidy_text(text).str.replace(r"^(\d+)\.0+$", "$1"))
-        if field != "item" or self.headings["item"] != self.headings.get("title") or "year" not in self.headings:
+        if field != "item" or not self.by_title or "year" not in self.headings:
             return ids
         suffix = " (" + self.text(table, "year").str.extract(r"(\d{4})") + ")"
         return ids.zip_with(ids.str.ends_with(pl.lit(suffix)).fill_null(True), ids + suffix)
 
     def times(self, table: RawTable, date_order: str | None) -> pl.Series:
-        """Seconds since 1970, from seconds, finer units or dates. Null where there is no such time."""
-        text = self.text(table, "time")
-        seconds = text.cast(pl.Float64, strict=False)
-        # A spreadsheet's day numbers. As seconds, they would all fall in the first days of 1970.
-        if seconds.count() and seconds.is_between(SERIAL_OF_1970, 99_999).all():
-            seconds = ((seconds - SERIAL_OF_1970) * 86_400).round()
-        elif seconds.null_count() > text.null_count():
-            text = text.str.strip_chars()
-            days = parse_dates(text.str.replace(f"{_CLOCK}.*", ""), date_order, f"{table.name}, column of times")
-            hour, minute, second = (text.str.extract(_CLOCK, part).cast(pl.Float64).fill_null(0) for part in (1, 2, 3))
-            dated = days.cast(pl.Float64) * 86_400 + hour * 3_600 + minute * 60 + second
-            seconds = text.cast(pl.Float64, strict=False).fill_null(dated)
-        time = pl.col("time")
-        for _ in ("milliseconds", "microseconds", "nanoseconds"):
-            seconds = seconds.to_frame().select(pl.when(time > 1e11).then(time / 1000).otherwise(time)).to_series()
-        return seconds.to_frame().select(pl.when(time.is_between(0, 1e11)).then(time).cast(pl.Int64)).to_series()
+        return read_times(self.text(table, "time"), date_order, table.name)
+
+
+def headings_for(field: str, table: RawTable) -> list[str]:
+    """Those of the table's that usually mean this field, the likeliest first."""
+    present = {_bare(heading): heading for heading in table.cells.columns}
+    return [present[name] for name in _HEADINGS[field].split() if name in present]
 
 
 def _bare(heading: str) -> str:

@@ -79,7 +79,9 @@ def plan_trials(ratings: Ratings, settings: ModelSettings) -> Plan:
         parts = 5 if settings.split == "holdout" else settings.folds
         wanted = 1 if settings.split == "holdout" else math.ceil(ENOUGH_HELD_OUT * parts / len(sample))
         folds = stratified_folds(sample.people, parts, 1, settings.seed)[:wanted]
-        method = f"holding out {len(folds)} of {parts} random parts of each person's ratings"
+        method = (
+            f"holding out {'each' if len(folds) == parts else len(folds)} of {parts} random parts of everyone's ratings"
+        )
     if len(sample) < len(ratings):
         method += f", among {np.count_nonzero(sample.per_person):,} people drawn at random"
     return Plan(sample, folds, settings.seed, method, forward=settings.split == "time")

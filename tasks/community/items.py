@@ -8,14 +8,13 @@ import polars as pl
 from palate.models.arrays import Floats
 from palate.schemas.community import ITEM_COLUMNS
 from palate.tasks.community.columns import Columns
+from palate.tasks.community.titles import YEAR_AT_END, without_year
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.sources.text import tidy_text
 
 MOST_GENRES = 40
 # Tastes change smoothly with the year, and faster among recent years, of which there are more ratings.
 YEAR_KNOTS = np.array([0.02, 0.08, 0.17, 0.28, 0.42, 0.58, 0.75, 0.92])
-_YEAR_AT_END = r"\s*\((\d{4})\)$"
-_ARTICLE_AT_END = r"^([^(]*), (The|A|An)( \(.*)?$"
 
 
 def describe_items(table: RawTable, columns: Columns) -> pl.DataFrame:
@@ -26,8 +25,8 @@ def describe_items(table: RawTable, columns: Columns) -> pl.DataFrame:
     number = pl.col("imdb_id").str.extract(r"^(?:tt)?(\d+)(?:\.0)?$")
     genres = pl.col("genres").str.extract_all(r"[^|,;]+").list.eval(genre.filter(genre != "(no genres listed)"))
     return pl.DataFrame([tidy_text(column) for column in text]).with_columns(
-        title=pl.col("title").str.replace(_YEAR_AT_END, "").str.replace(_ARTICLE_AT_END, "$2 $1$3"),
-        year=pl.coalesce(pl.col("year").str.extract(r"(\d{4})"), title.str.extract(_YEAR_AT_END)).cast(pl.Int32),
+        title=without_year(pl.col("title")),
+        year=pl.coalesce(pl.col("year").str.extract(r"(\d{4})"), title.str.extract(YEAR_AT_END)).cast(pl.Int32),
         genres=pl.when(genres.list.len() > 0).then(genres),
         imdb_id="tt" + number.str.zfill(7),
     )
@@ -36,7 +35,7 @@ def describe_items(table: RawTable, columns: Columns) -> pl.DataFrame:
 def merge_items(descriptions: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """One row for each id, with the first thing said of it in each column. An item without a title shows its id."""
     merged = pl.concat(descriptions).group_by("id").agg(pl.all().drop_nulls().first()).sort("id")
-    return merged.with_columns(title=pl.coalesce("title", pl.col("id").str.replace(_YEAR_AT_END, "")))
+    return merged.with_columns(title=pl.coalesce("title", pl.col("id").str.replace(YEAR_AT_END, "")))
 
 
 def item_features(items: pl.DataFrame) -> Floats:

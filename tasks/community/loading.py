@@ -7,12 +7,14 @@ from pathlib import Path
 import polars as pl
 
 from palate.schemas.community import CommunityRequest
-from palate.schemas.errors import InputError
+from palate.schemas.errors import InputError, listing
 from palate.schemas.study import StudyTable
 from palate.tasks.community.blocks import read_blocks
-from palate.tasks.community.columns import Columns
+from palate.tasks.community.columns import Columns, headings_for
 from palate.tasks.community.items import describe_items
+from palate.tasks.community.layouts import one_row_a_rating
 from palate.tasks.community.sources import RatingSource
+from palate.tasks.community.titles import title_keys
 from palate.tasks.digests import digest
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.sources.text import by_distinct, tidy_text
@@ -28,15 +30,17 @@ class Loaded:
     table: StudyTable  # user, item and rating as categories, and time
     descriptions: Sequence[pl.DataFrame]  # of items, the most trusted first
     columns: Columns
+    by_title: bool  # whether titles name the items, in the ratings or in --items
 
 
 def load_ratings(source: RatingSource, request: CommunityRequest, date_order: str | None = None) -> Loaded:
-    item_tables = [*(read_blocks(Path(request.items).expanduser()) if request.items else ()), *source.item_tables]
-    descriptions = [describe_items(table, Columns.find(table, request.columns, ["item"])) for table in item_tables]
+    given = list(read_blocks(Path(request.items).expanduser())) if request.items else []
+    item_tables, descriptions = [*given, *source.item_tables], []
     # The options decide, with the files, which rows are used and what they mean.
     decisive = [request.columns, request.where, request.scale, date_order, *(each.file_hash for each in item_tables)]
     parts: list[pl.DataFrame] = []
     for block in source.ratings:
+        block = block if request.columns else one_row_a_rating(block, request.scale)
         columns = Columns.find(block, request.columns, ["user", "item", "rating"])
         parts.append(_compact(block, columns, request.where, date_order))
         descriptions.append(describe_items(block, columns))
@@ -49,7 +53,24 @@ def load_ratings(source: RatingSource, request: CommunityRequest, date_order: st
     table = StudyTable(
         source.name, digest(decisive), rows.drop("line", "wanted"), rows["line"], generated=source.generated
     )
-    return Loaded(source, table.without(~rows["wanted"], LEFT_OUT) if request.where else table, descriptions, columns)
+    table = table.without(~rows["wanted"], LEFT_OUT) if request.where else table
+    keys = [_joining(each, request.columns, rows["item"]) for each in given]
+    keys += [Columns.find(each, request.columns, ["item"]) for each in source.item_tables]
+    descriptions = [*map(describe_items, item_tables, keys), *descriptions]
+    return Loaded(source, table, descriptions, columns, any(each.by_title for each in (columns, *keys)))
+
+
+def _joining(items: RawTable, declared: str, rated: pl.Series) -> Columns:
+    """A table of items may have both ids and titles. The one that the ratings use is its key."""
+    found, known = Columns.find(items, declared, ["item"]), title_keys(rated.unique().cast(pl.String)).implode()
+    choices = [found, *(Columns(found.headings | {"item": name}) for name in headings_for("item", items))]
+    shared = [title_keys(each.ids(items, "item")).is_in(known).sum() for each in choices]
+    if not any(shared):
+        raise InputError(
+            f"{items.name} has none of the rated items, such as {listing(rated.head(3))}. Give it a column that names "
+            "them as the ratings do."
+        )
+    return choices[shared.index(max(shared))]
 
 
 def _compact(block: RawTable, columns: Columns, where: str, date_order: str | None) -> pl.DataFrame:

@@ -67,7 +67,11 @@ def name_picks(picks: pl.DataFrame, community: Community) -> pl.DataFrame:
     items = community.items[picks["item"]]
     person = community.people.gather(picks["person"]).alias("person")
     own = picks.drop("person", "item")
-    return pl.DataFrame([person, *items.select("id", "title", "year"), *own, *items.select("genres", "imdb_id")])
+    named = pl.DataFrame([person, *items.select("id", "title", "year"), *own, *items.select("genres", "imdb_id")])
+    if community.watched is None:
+        return named
+    key = [pl.col("person").str.to_lowercase(), pl.col("title").str.to_lowercase(), pl.col("year")]
+    return named.join(community.watched, on=key, how="anti", nulls_equal=True, maintain_order="left")
 
 
 def newcomer_picks(picker: Picker, ratings: Ratings, community: Community, count: int = 15) -> pl.DataFrame:

@@ -14,6 +14,7 @@ from palate.schemas.errors import InputError
 from palate.tasks.community.columns import Columns
 from palate.tasks.community.evaluation import accuracy
 from palate.tasks.community.items import describe_items, merge_items
+from palate.tasks.community.titles import YEAR_AT_END, title_keys
 from palate.tasks.logs.levels import read_levels
 from palate.tasks.odds import odds_table
 from palate.tasks.sources.tables import RawTable, read_table
@@ -77,7 +78,13 @@ def _item_places(ids: pl.Series, questions: Questions, community: Community) -> 
     by_name = questions.columns.is_name("item")
     items = community.items
     named = items["title"] + " (" + items["year"].cast(pl.String) + ")"
-    return _places(ids, [items["id"], *([named, items["title"]] if by_name else [])], by_name)
+    places = _places(ids, [items["id"], *([named, items["title"]] if by_name else [])], by_name)
+    if not questions.columns.by_title:
+        return places
+    # Otherwise spelt, and of the same year if it gives one.
+    years, found = ids.str.extract(YEAR_AT_END), _places(title_keys(ids), [title_keys(items["title"])], False)
+    same_year = (years == items["year"].cast(pl.String).gather(found)).fill_null(True).to_numpy()
+    return np.where((places == UNKNOWN) & same_year, found, places)
 
 
 def _places(asked: pl.Series, keys: list[pl.Series], ignore_case: bool) -> Ints:

@@ -11,6 +11,7 @@ from palate.tasks.files import replacing
 from palate.tasks.progress import announce
 from palate.tasks.store import transaction
 
+_FILES = ("file", "items", "predict")
 _MOVIELENS_FILES = ("ratings.csv", "movies.csv", "links.csv", "ratings.dat", "movies.dat")
 
 
@@ -32,17 +33,22 @@ def source_marks(file: str) -> list[str]:
 def remember_request(home: Home, name: str, request: CommunityRequest, marks: list[str]) -> None:
     if not request.file and not request.profiles:
         return
-    paths = {field: getattr(request, field) for field in ("file", "items", "predict")}
-    absolute = {field: str(Path(path).expanduser().absolute()) for field, path in paths.items() if path}
+    # A file inside the home is remembered from there, so that the home can move.
+    paths = {field: Path(given).expanduser().resolve() for field in _FILES if (given := getattr(request, field))}
+    kept = {
+        field: str(path.relative_to(home.root) if path.is_relative_to(home.root) else path)
+        for field, path in paths.items()
+    }
     with replacing(home.community_results / f"{name}.json") as draft:
-        draft.write_text(json.dumps({"request": asdict(request) | absolute, "fingerprint": marks}, indent=2), "utf-8")
+        draft.write_text(json.dumps({"request": asdict(request) | kept, "fingerprint": marks}, indent=2), "utf-8")
 
 
 def changed_requests(home: Home) -> list[CommunityRequest]:
     changed = []
     for file in sorted(home.community_results.glob("*.json")):
         stored = json.loads(file.read_text("utf-8"))
-        request = CommunityRequest(**stored["request"])
+        paths = {field: str(home.resolve(given)) for field in _FILES if (given := stored["request"][field])}
+        request = CommunityRequest(**stored["request"] | paths)
         if request.file and not source_marks(request.file):
             announce(f"{request.file} is gone, so {file.stem} keeps its last picks")
         elif fingerprint(home, request) != stored["fingerprint"]:

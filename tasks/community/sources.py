@@ -17,6 +17,7 @@ from palate.tasks.community.blocks import read_blocks
 from palate.tasks.community.generated import GeneratedCommunity
 from palate.tasks.digests import digest
 from palate.tasks.logs.levels import assumed_scale
+from palate.tasks.results.reading import stored_profiles
 from palate.tasks.sources.known import SOURCES
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.store import fetch, transaction
@@ -30,6 +31,7 @@ class RatingSource:
     scale: Scale | None = None  # where the source declares one
     notes: tuple[str, ...] = ()
     generated: bool = False
+    watched: pl.DataFrame | None = None  # person, title and year of what was seen, be it rated or not
 
 
 def open_source(home: Home, request: CommunityRequest, settings: Settings) -> RatingSource:
@@ -58,7 +60,10 @@ def _generated() -> RatingSource:
 
 
 def _profiles(home: Home, settings: Settings) -> RatingSource:
-    books = [source.name for source in SOURCES if source.medium == BOOKS]
+    stored = stored_profiles(home)
+    # Own tables may hold either.
+    books = [source.name for source in SOURCES if source.medium == BOOKS and not source.is_own_table]
+    books += [each.slug for each in stored if each.verb == BOOKS.verb]
     with transaction(home) as database:
         database.execute(statement("clean/title_key"))
         rows = fetch(database, statement("community/profile_ratings"), books, DEMO_PERSON)
@@ -69,12 +74,19 @@ def _profiles(home: Home, settings: Settings) -> RatingSource:
         )
     logs = rows.partition_by("person", "source")
     scales = [_scale_of(log, settings) for log in logs]
+    seen = [
+        each.table("titles").filter(_standing="seen").select(person=pl.lit(each.person), title="title", year="year")
+        for each in stored
+    ]
+    watched = pl.concat(seen) if seen else None
     if len({scale.labels for scale in scales}) == 1:
         labels = pl.col("rating").replace_strict(scales[0].values, scales[0].labels, default=None)
-        return RatingSource("profiles", [_as_table("profiles", rows.with_columns(labels))], scale=scales[0])
+        return RatingSource(
+            "profiles", [_as_table("profiles", rows.with_columns(labels))], scale=scales[0], watched=watched
+        )
     rows = pl.concat(log.with_columns(rating=_out_of_ten(scale)) for log, scale in zip(logs, scales, strict=True))
     note = "The profiles use different scales, so all ratings are counted out of ten: four stars are an 8."
-    return RatingSource("profiles", [_as_table("profiles", rows)], scale=TEN_POINTS, notes=(note,))
+    return RatingSource("profiles", [_as_table("profiles", rows)], scale=TEN_POINTS, notes=(note,), watched=watched)
 
 
 def _scale_of(log: pl.DataFrame, settings: Settings) -> Scale:

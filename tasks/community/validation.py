@@ -12,6 +12,7 @@ from palate.schemas.scale import Scale
 from palate.schemas.study import StudyTable
 from palate.tasks.community.items import item_features, merge_items
 from palate.tasks.community.loading import Loaded
+from palate.tasks.community.titles import same_titles
 from palate.tasks.logs.levels import BY_OPTION, assumed_scale, read_levels
 
 FEWEST_RATINGS = 10
@@ -33,15 +34,20 @@ def validate_community(loaded: Loaded, request: CommunityRequest) -> Community:
     )
     described = pl.concat(loaded.descriptions)
     spellings = described["id"].unique().sort()
-    ids = _usual_spelling(spellings, loaded.columns.is_name("item"))
+    ids = same_titles(spellings) if loaded.by_title else _usual_spelling(spellings, loaded.columns.is_name("item"))
     _, item = _numbered(table.rows["item"], spellings, ids)
     items = merge_items([described.with_columns(pl.col("id").replace_strict(spellings, ids))])
 
     table = _latest_only(replace(table, rows=table.rows.select("level", "time", person=person, item=item)))
     _check_size(table, len(people), scale)
+    if loaded.columns.headings["item"].lower() == "id" and table.rows["item"].n_unique() == len(table.rows):
+        raise InputError(
+            f"No item in {table.name} was rated by two people, if '{loaded.columns.headings['item']}' names the items. "
+            "Name the columns with --columns USER,ITEM,RATING[,TIME]."
+        )
     order = table.rows.select(pl.arg_sort_by("person", "time", "item")).to_series()
     table = replace(table, rows=table.rows[order], lines=table.lines.gather(order))
-    return Community(table, scale, people, items, (*loaded.source.notes, *notes))
+    return Community(table, scale, people, items, (*loaded.source.notes, *notes), loaded.source.watched)
 
 
 def as_ratings(community: Community) -> Ratings:

@@ -18,8 +18,9 @@ def export_at_hand(
     home: Home, person: str, watchlist: str, options: Mapping[str, str]
 ) -> tuple[Export, str, dict[str, str]]:
     """The person's stored export, else one in their inbox, else the demo's; whose it is; and its options."""
-    if fitted := read_ledger(home).profiles_of(person):
-        export, options = export_of(home, Profile(person, fitted[0].source)), {**fitted[0].options, **options}
+    if fitted := read_ledger(home).profile_named(person):
+        person, options = fitted.person, {**fitted.options, **options}
+        export = export_of(home, Profile(person, fitted.source))
     elif waiting := _in_inbox(home, person):
         export = waiting
     elif person == DEFAULT_PERSON and not watchlist:

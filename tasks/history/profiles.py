@@ -44,9 +44,8 @@ def put_in_use(
 
 
 def fitted_profile(home: Home, name: str) -> tuple[Profile, FittedProfile]:
-    """By its full name, such as `me-imdb`, or the person's most recently fitted."""
     ledger = read_ledger(home)
-    found = ledger.profiles.get(name.lower()) or next(iter(ledger.profiles_of(name)), None)
+    found = ledger.profile_named(name)
     if found is None:
         remedy = f"Choose from {listing(ledger.profiles)}." if ledger.profiles else "Start with `palate run FILE`."
         raise InputError(f"There is no profile '{name}' in {home.root}. {remedy}")

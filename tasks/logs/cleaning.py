@@ -13,10 +13,11 @@ from palate.tasks.sources.column_types import uses_decimal_comma
 from palate.tasks.sources.known import recognise
 from palate.tasks.sources.numbers import parse_numbers
 from palate.tasks.sources.tables import RawTable
-from palate.tasks.sources.text import MISSING, by_distinct, tidy_text, unread
+from palate.tasks.sources.text import MISSING, by_distinct, plain_name, tidy_text, unread
 from palate.tasks.sources.vocabulary import genre_lists, kind_names
 
 COUNTS = ("year", "votes", "runtime", "budget", "box_office")
+_RATERS = ("user", "userid", "user_id", "username", "member", "rater", "reviewer", "person", "name")
 NUMBERS = (*COUNTS, "crowd_rating", "director_affinity")
 
 
@@ -38,6 +39,7 @@ def clean_file(table: RawTable, settings: LogSettings, *, in_log: bool) -> Clean
     if source.is_own_table:
         text = text.with_columns(extra_columns(table, columns))
     if source.is_own_table and in_log:
+        _refuse_a_club(table, columns["title"][0])
         absent = [name for field, name in settings.columns.items() if field not in columns]
         notes += [f"palate.toml names the column '{name}', which {table.name} lacks." for name in absent]
         if rivals := rival_ratings(table, settings):
@@ -64,6 +66,17 @@ def missing_column(table: RawTable, field: str) -> InputError:
         f"{table.name} has no {field} column; it has {listing(table.cells.columns)}. "
         f"Give a ratings export{remedy if recognise(table).is_own_table else ''}."
     )
+
+
+def _refuse_a_club(table: RawTable, titles: pl.Series) -> None:
+    for people in (
+        column for column in table.cells if plain_name(column.name) in _RATERS and column.name != titles.name
+    ):
+        if pl.DataFrame([titles, people]).drop_nulls().n_unique() > 1.2 * titles.n_unique():
+            raise InputError(
+                f"{table.name} holds several people's ratings, by its column '{people.name}'. Give it to "
+                "`palate community`, or give one person's rows."
+            )
 
 
 def _text_fields(table: RawTable, columns: dict[str, list[pl.Series]], in_log: bool) -> pl.DataFrame:

@@ -21,6 +21,7 @@ from palate.tasks.logs.roles import role_of
 from palate.tasks.logs.snapshots import stored_export
 from palate.tasks.logs.validation import validate_export
 from palate.tasks.nightly.inbox import Arrival
+from palate.tasks.sources.known import recognise
 from palate.tasks.sources.own import OWN_FILMS
 from palate.tasks.sources.source import Source
 
@@ -76,8 +77,7 @@ class Sorting:
         if newer := self.by_source.get(profile.source):
             self.left_out.append((arrival, "passed over", f"{newer.arrivals[0].path.name} is newer."))
         elif not arrival.accepted and (doubt := _doubt(recall(self.home, profile.slug), offer.ratings, profile)):
-            remedy = f"To use it anyway: palate refresh --accept {shlex.quote(arrival.name)}"
-            self.left_out.append((arrival, "held back", f"{doubt} {remedy}"))
+            self._hold_back(arrival, doubt)
         else:
             self.by_source[profile.source] = offer.intake
 
@@ -92,6 +92,10 @@ class Sorting:
             self.left_out.append((arrival, "waiting", f"It is a watchlist, and {profile.slug} has no ratings yet."))
         elif newer := self._listed.get(profile.source):
             self.left_out.append((arrival, "passed over", f"{newer.path.name} is newer."))
+        elif listed.source.is_own_table and _has_services_list(intake.export) and not arrival.accepted:
+            self._hold_back(
+                arrival, f"As a watchlist, it would take the place of the one that {profile.slug} exported."
+            )
         else:
             export = replace(intake.export, watchlists=listed.logs)
             intake = replace(intake, export=export, arrivals=(*intake.arrivals, arrival))
@@ -111,6 +115,10 @@ class Sorting:
             yield
         except InputError as error:
             self.left_out.append((arrival, "refused", str(error)))
+
+    def _hold_back(self, arrival: Arrival, doubt: str) -> None:
+        remedy = f"To use it anyway: palate refresh --accept {shlex.quote(arrival.name)}"
+        self.left_out.append((arrival, "held back", f"{doubt} {remedy}"))
 
     def _profile_for(self, watchlist: Source) -> Profile:
         """A list of the person's own making goes with their latest log."""
@@ -142,6 +150,10 @@ def sort_arrivals(home: Home, person: str, arrivals: Sequence[Arrival]) -> Sorti
             sorting.add_watchlist(arrival)
     sorting.drop_fitted()
     return sorting
+
+
+def _has_services_list(export: Export) -> bool:
+    return any(not recognise(table).is_own_table for table in export.watchlists)
 
 
 def _doubt(past: Past, ratings: pl.DataFrame, profile: Profile) -> str:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from palate.schemas.errors import InputError, listing
-from palate.schemas.home import DEMO_PERSON, Home
+from palate.schemas.home import DEFAULT_PERSON, DEMO_PERSON, Home
 from palate.schemas.log import TITLE_COLUMNS
 from palate.sql import statement
 from palate.tasks.catalog.crowd import on_own_scale
-from palate.tasks.results.reading import Stored, find_stored, stored_profiles
+from palate.tasks.results.reading import Stored, community_picks, find_stored, stored_profiles
 from palate.tasks.store import fetch, scratch_database
 
 _DESCRIPTION = ("kind", "genres", "directors", "runtime")
@@ -63,8 +63,28 @@ def rank_for_group(members: Sequence[Stored], *, beyond: bool = False) -> GroupP
     )
     picks = pool.select("shared_id", "id", "title", "year", *_DESCRIPTION)
     for place, name in enumerate(names):
-        odds = _odds_of(place, members, known, pool).rename({"p_good": f"p_good_{name}", "p_bad": f"p_bad_{name}"})
+        odds = _as_members(name, _odds_of(place, members, known, pool), "shared_id")
         picks = picks.join(odds, on="shared_id", maintain_order="left")
+    return _ranked(names, picks)
+
+
+def rank_for_members(home: Home, people: Sequence[str]) -> GroupPicks | None:
+    """What is among the community's picks for each of them. None unless all have some."""
+    names = tuple(dict.fromkeys(person.lower() or DEFAULT_PERSON for person in people))
+    lists = [picks for name in names if (picks := community_picks(home, name)) is not None]
+    if len(lists) < max(len(names), 2):
+        return None
+    picks = lists[0].select("id", "title", "year", "genres")
+    for name, own in zip(names, lists, strict=True):
+        picks = picks.join(_as_members(name, own), on="id", maintain_order="left")
+    return _ranked(names, picks)
+
+
+def _as_members(name: str, odds: pl.DataFrame, key: str = "id") -> pl.DataFrame:
+    return odds.select(key, pl.col("p_good", "p_bad").name.suffix(f"_{name}"))
+
+
+def _ranked(names: tuple[str, ...], picks: pl.DataFrame) -> GroupPicks:
     good, bad = ([f"p_{side}_{name}" for name in names] for side in ("good", "bad"))
     # Each person's forecast already holds what is known of the title; what is left is taken as independent.
     together = {
@@ -72,7 +92,8 @@ def rank_for_group(members: Sequence[Stored], *, beyond: bool = False) -> GroupP
         "p_any_bad": 1 - (1 - picks.select(bad).to_numpy()).prod(axis=1),
     }
     ranked = picks.with_columns(**together).sort("p_all_good", descending=True, maintain_order=True)
-    return GroupPicks(names, ranked.select("id", "title", "year", *together, *good, *bad, *_DESCRIPTION))
+    described = [name for name in _DESCRIPTION if name in picks.columns]
+    return GroupPicks(names, ranked.select("id", "title", "year", *together, *good, *bad, *described))
 
 
 def shortlist(picks: pl.DataFrame) -> pl.DataFrame:

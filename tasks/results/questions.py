@@ -37,9 +37,15 @@ def own_picks(home: Home, person: str, wishes: Wishes, *, avoid: bool, beyond: b
 
 
 def group_picks(home: Home, people: Sequence[str], wishes: Wishes, *, avoid: bool, beyond: bool) -> Answer:
-    from palate.tasks.results.group import gather_group, rank_for_group, shortlist
+    """People who have no profiles to rank by get their community's odds, if there is one."""
+    from palate.tasks.results.group import gather_group, rank_for_group, rank_for_members, shortlist
 
-    group = rank_for_group(gather_group(home, people), beyond=beyond)
+    try:
+        group = rank_for_group(gather_group(home, people), beyond=beyond)
+    except InputError:
+        if (shared := rank_for_members(home, people) or rank_for_members(home, [*filter(None, people)])) is None:
+            raise
+        group = shared
     picks = wishes.narrow(group.picks.sort("p_any_bad", descending=True, maintain_order=True) if avoid else group.picks)
     return Answer(f"{'Probably skip' if avoid else 'Movie night'} ({', '.join(group.names)})", picks, shortlist(picks))
 

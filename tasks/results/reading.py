@@ -53,6 +53,11 @@ def find_stored(home: Home, name: str = "", verb: str = "") -> Stored:
     matches = [each for each in stored if (name or DEFAULT_PERSON).lower() in (each.slug, each.person.lower())]
     if found := next(iter(matches or ([] if name else stored)), None):
         return found
+    if any(home.community_results.glob("*.parquet")):
+        raise InputError(
+            f"'{name or DEFAULT_PERSON}' has no profile. A community's members have only picks, until they have rated "
+            "everything: ask with `palate picks --profile NAME`, spelt as in its table."
+        )
     if not stored:
         raise InputError(f"There are no picks in {home.root} yet. Start with `palate run FILE`.")
     raise InputError(f"There is no profile '{name}'. Choose from {listing(each.slug for each in stored)}.")

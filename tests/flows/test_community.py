@@ -2,18 +2,17 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 import polars as pl
 import pytest
 
-from palate.schemas.errors import InputError
 from palate.schemas.settings import Settings
 from palate.tasks.community.factors import with_item_factors
 from palate.tasks.community.generated import GeneratedCommunity
 from palate.tasks.community.lending import with_item_factors_if_better
 from palate.tasks.logs.exports import read_export
+from palate.tasks.logs.generated import generated_tables
 from palate.tasks.logs.snapshots import store_snapshot
 from palate.tasks.logs.validation import validate_export
 from palate.tasks.store import fetch, transaction
@@ -50,6 +49,9 @@ def test_community_demo_compares_tracks_stores_and_reports(palate, home, request
     client, experiment = open_experiment(home, "community-generated")
     tracked = {run.info.run_name: run.data.metrics["rps"] for run in client.search_runs([experiment])}
     assert tracked == {each["name"]: each["rps"] for each in summary["candidates"]}
+    night = json.loads(palate("picks", "--with", "1", "2", "--json").out)[0]
+    own = picks.filter(pl.col("person").is_in(["1", "2"]), id=night["id"])
+    assert night["p_all_good"] == pytest.approx(own["p_good"].product()) and len(own) == 2
     page = open_report(request.getfixturevalue("browser"), folder / "report.html")
     assert "generated" in page.inner_text("header")
 
@@ -67,28 +69,29 @@ def test_movielens_meets_its_accuracy_target_without_titles_or_times(palate, sha
     assert np.mean((up_to - (test["rating"].to_numpy()[:, None] <= np.arange(1, 10) / 2)) ** 2) < 0.0960
 
 
-def test_refresh_refits_a_community_only_when_its_input_changes(palate, home, tmp_path):
-    refresh = import_module("palate.flows.community").refresh_communities
+def test_refresh_refits_a_community_only_when_its_input_changes(palate, home):
     home.settings_file.write_text('[model]\nsplit = "time"\n')
-    site = GeneratedCommunity(20, 40, 15).write(tmp_path / "site")
+    site = GeneratedCommunity(20, 40, 15).write(home.root / "site")
     assert palate("community", site).code == 0
     report = home.output / "community-site" / "report.html"
     written = report.stat().st_mtime_ns
-    refresh()
+    assert "Nothing is new" in palate("refresh").out
     assert report.stat().st_mtime_ns == written
+    assert str(home.root) not in (home.community_results / "community-site.json").read_text()  # so that it can move
     with (site / "ratings.csv").open("a") as file:
         file.write("999,1,5,1700000000\n")
-    refresh()
+    assert "has new picks" in palate("refresh").out
+    assert "community-site" in palate("status").out
     picks = stored_picks(home, "site")
     assert "999" in picks["person"]
     (site / "ratings.csv").write_text("nothing,useful\n1,2\n")
-    with pytest.raises(InputError, match="no user column"):
-        refresh()
+    assert "no user column" in palate("refresh").err
     assert stored_picks(home, "site").equals(picks)
 
 
 def test_a_quiet_community_refresh_loads_no_model(home):
-    script = "import sys; from palate.flows.community import refresh_communities as r; r(); print(*sys.modules)"
+    script = "from palate.flows.community import *; refresh_communities(Night(Home.current()))"
+    script += "; import sys; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numba", "sklearn", "mlflow", "altair", "distributed"} & set(loaded)
 
@@ -135,3 +138,14 @@ def test_movielens_factors_join_a_log_and_stay_only_where_they_help(home, shared
     assert keeps_factors(following)
     # A bar of one standard error lets noise through now and then.
     assert sum(keeps_factors(following.shuffle(seed)) for seed in range(5)) <= 2
+
+
+def test_a_member_with_a_table_of_films_gets_films_but_none_that_they_have_watched(palate, home, tmp_path):
+    ratings = generated_tables(80, 0)[0]
+    own = ratings.select(title="Title", year="Year", rating="Your Rating", status=pl.lit("watched")).head(60)
+    own.with_columns(rating=pl.when(pl.int_range(60) >= 20).then("rating")).write_csv(tmp_path / "bo.csv")
+    ratings.write_csv(tmp_path / "ann.csv")
+    for person in ("ann", "bo"):
+        assert palate("run", tmp_path / f"{person}.csv", "--profile", person).code == 0
+    assert palate("community").code == 0
+    assert set(stored_picks(home, "profiles").filter(person="bo")["title"]) == set(ratings["Title"][60:])

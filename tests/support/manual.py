@@ -29,6 +29,7 @@ def write_examples(folder, data):
     shutil.make_archive(folder / "letterboxd-export", "zip", data / "letterboxd/export_a")
     ratings, watchlist = generated_tables(120, 40)
     club = pl.concat(GeneratedCommunity(20, 100, 30).batches()).drop("true_mean")
+    club = club.with_columns(pl.col("userId").cast(pl.String).replace({"1": "Ann", "2": "Bo"}))
     random = np.random.default_rng(0)
     survey = {
         "I would recommend us": random.choice(ANSWERS, 200),

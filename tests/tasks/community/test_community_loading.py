@@ -12,6 +12,7 @@ from palate.tasks.community.loading import load_ratings
 from palate.tasks.community.picks import Picker, name_picks, pick_batch
 from palate.tasks.community.predicting import predict_rows, read_questions, with_new_items
 from palate.tasks.community.sources import open_source
+from palate.tasks.community.times import read_times
 from palate.tasks.community.validation import as_ratings, validate_community
 
 CLUB = pl.DataFrame(
@@ -183,3 +184,60 @@ def test_the_ratings_in_a_predict_file_change_no_prediction(load, club, tmp_path
     low, high = (answer(load(club), tmp_path / "ask.csv", text) for text in texts)
     assert np.array_equal(low.rows["expected"], high.rows["expected"])
     assert low.scores["rmse"] != high.scores["rmse"]
+
+
+@pytest.fixture
+def given(load, tmp_path):
+    """Who gave which title what."""
+
+    def ratings(table, name="club.csv", **options):
+        table.write_csv(tmp_path / name)
+        community = load(tmp_path / name, **options)
+        rows, items = community.table.rows, community.items.select("title", "year")
+        return sorted(
+            zip(community.people.gather(rows["person"]), items[rows["item"]].rows(), rows["level"], strict=True)
+        )
+
+    return ratings
+
+
+PLAIN = CLUB.select("Member", "Film", "Year", "Stars")
+NAMED = PLAIN.select("Member", "Stars", Film=pl.format("{} ({})", "Film", "Year"))
+BY_FILM, FIRST = PLAIN.sort("Film", "Year"), pl.struct("Film", "Year").is_first_distinct()
+LAYOUTS = {
+    "a column for each member": PLAIN.pivot("Member", values="Stars").with_columns(Average=3.5).with_row_index("No"),
+    "a column for each film": NAMED.pivot("Film", values="Stars").rename({"Member": "Your name"}),
+    "each film named once": BY_FILM.with_columns(pl.when(FIRST).then(pl.col("Film", "Year"))),
+    "years left out": PLAIN.with_columns(
+        Year=pl.when((pl.col("Film") == "Dune") | (pl.col("Member") != "Bo")).then("Year")
+    ),
+    "other spellings": PLAIN.with_columns(
+        pl.when(Member="Cy").then(pl.col("Film").replace("Amélie", "AMELIE.")).otherwise("Film")
+    ),
+    "numbered rows": PLAIN.rename({"Member": "Name", "Film": "Film title"}).with_row_index("ID"),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_clubs_sheet_means_the_same_in_each_layout(given, layout):
+    assert given(LAYOUTS[layout]) == given(PLAIN)
+
+
+def test_items_join_on_the_column_that_the_ratings_use(given, tmp_path):
+    items = PLAIN.select("Film", "Year").unique(maintain_order=True).with_row_index("id")
+    items.write_csv(file := tmp_path / "items.csv")
+    by_id = PLAIN.join(items, on=["Film", "Year"]).select("Member", "Stars", item="id")
+    assert given(by_id, items=str(file)) == given(PLAIN)
+    with pytest.raises(InputError, match="none of the rated items"):
+        given(by_id.with_columns(pl.col("item") + 100), items=str(file))
+
+
+def test_a_row_number_is_not_taken_for_the_item(given):
+    with pytest.raises(InputError, match="if 'ID' names the items"):
+        given(PLAIN.rename({"Film": "What we saw"}).with_row_index("ID"))
+
+
+def test_times_may_have_am_and_pm_or_be_eight_digits():
+    times = read_times(pl.Series(["2024-03-20 12:30 AM", "2024-03-20 9:30 am", "2024-03-20 8:15 PM"]), None, "")
+    [midnight] = read_times(pl.Series(["20240320"]), None, "")
+    assert ((times - midnight) / 3600).to_list() == [0.5, 9.5, 20.25]

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -68,10 +69,17 @@ def test_a_new_log_keeps_the_stored_watchlist(home, fitted):
     assert sorted_inbox(home) == ([["new.csv", "list.csv"]], {})
 
 
-@pytest.mark.parametrize("columns", [pl.all(), ["Title", "Year"]], ids=["exported", "typed"])
-def test_a_new_watchlist_joins_the_stored_log(home, fitted, columns):
-    diary.drop(diary.watchlist().tail(5).select(columns), home.inbox / "new.csv")
+def test_a_new_watchlist_joins_the_stored_log(home, fitted):
+    diary.drop(diary.watchlist().tail(5), home.inbox / "new.csv")
     assert sorted_inbox(home) == ([["stored.csv", "new.csv"]], {})
+
+
+def test_a_typed_list_replaces_an_exported_one_once_it_is_accepted(home, fitted):
+    diary.drop(diary.watchlist().tail(5).select("Title", "Year"), home.inbox / "new.csv")
+    [arrival] = look_in_inbox(home).arrivals["me"]
+    assert sort_arrivals(home, "me", [arrival]).left_out[0][1] == "held back"
+    [intake] = sort_arrivals(home, "me", [replace(arrival, accepted=True)]).by_source.values()
+    assert [table.name for table in intake.export.watchlists] == ["new.csv"]
 
 
 @pytest.mark.parametrize(
@@ -135,3 +143,10 @@ def test_a_run_without_files_takes_the_inbox_before_the_demo(home):
     diary.drop(diary.ratings(), home.inbox / "mine.csv")
     export, person, _ = export_at_hand(home, "me", "", {})
     assert (export.logs[0].name, person) == ("mine.csv", "me")
+
+
+def test_a_clubs_tables_are_taken_neither_for_a_log_nor_for_the_watchlist(home, fitted):
+    (home.inbox).mkdir(exist_ok=True)
+    (home.inbox / "wide.csv").write_text("Film,Ann,Bo\nAlien,4,5\nHeat,3,2\n")
+    (home.inbox / "long.csv").write_text("Member,Film,Rating\nAnn,Alien,4\nBo,Alien,5\nAnn,Heat,3\nBo,Heat,2\n")
+    assert sorted_inbox(home) == ([], {"long.csv": "refused", "wide.csv": "held back"})

@@ -1,0 +1,28 @@
+"""Where titles name the items: which spellings mean the same one."""
+
+import polars as pl
+
+YEAR_AT_END = r"\s*\((\d{4})\)$"
+
+
+def without_year(title: pl.Expr) -> pl.Expr:
+    """And with its article in front."""
+    return title.str.replace(YEAR_AT_END, "").str.replace(r"(?i)^([^(]*), (the|an?)( \(.*)?$", "$2 $1$3")
+
+
+def title_keys(titles: pl.Series) -> pl.Series:
+    """Without case, accents, punctuation and year. The article stays: Batman is not The Batman."""
+    plain = without_year(pl.first()).str.normalize("NFKD").str.to_lowercase()
+    key = plain.str.replace_all("&", "and").str.replace_all(r"[\p{P}\p{Mn}\s]", "")
+    return titles.to_frame().select(pl.when(key != "").then(key).otherwise(plain)).to_series()
+
+
+def same_titles(spellings: pl.Series) -> pl.Series:
+    """One spelling for each title and year. A title without a year is its namesake with one, if there is just one."""
+    written, year = pl.col("written"), pl.col("year")
+    titles = pl.DataFrame(
+        {"written": spellings, "key": title_keys(spellings), "year": spellings.str.extract(YEAR_AT_END)}
+    )
+    only_year = pl.when(year.drop_nulls().n_unique().over("key") == 1).then(year.max().over("key"))
+    best = written.sort_by(year.is_null(), written == written.str.to_uppercase(), written).first()
+    return titles.with_columns(meant=year.fill_null(only_year)).select(best.over("key", "meant")).to_series()
