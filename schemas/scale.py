@@ -48,7 +48,9 @@ class Scale:
         """Read `1..10`, `0.5..5 by 0.5` or `poor < fair < good`."""
         if not re.match(r"[^<,]*\.\.(?!\.?\s*[<,])", text):
             # A level may hold a comma or a `<` itself, as "Yes, often" and "<1 year" do.
-            return cls.of(re.split(next((sign for sign in (r"\s<(?=\s)", ",") if re.search(sign, text)), "<"), text))
+            if re.search(r"\s<\s", text):
+                return cls.of(re.split(r"\s<(?=\s)", text))
+            return cls.of(text.split("<" if "<" in text and not re.search(r"(^|,)\s*<", text) else ","))
         span, _, step = text.partition("by")
         try:
             lowest, highest = span.split("..")

@@ -7,16 +7,16 @@ from typing import Self
 import polars as pl
 
 from palate.schemas.errors import InputError, listing
-from palate.tasks.community.times import read_times
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.sources.text import by_distinct, plain_name, split_commas, tidy_text
+from palate.tasks.sources.times import read_times
 
 _TITLES = "movie film book product movietitle filmtitle booktitle moviename filmname bookname title"
 # Headings without case, spaces or underscores. The first that a table has is taken.
 _HEADINGS = {
     "user": "userid user username personid person memberid member raterid rater reviewerid reviewer customerid "
     "customer readerid reader critic profile uid who name yourname membername",
-    "item": f"movieid itemid filmid bookid productid titleid item imdbid tconst const isbn asin iid {_TITLES} name id",
+    "item": f"movieid itemid filmid bookid productid titleid item imdbid tconst const isbn asin iid {_TITLES} id name",
     "rating": "rating score stars yourrating myrating userrating bookrating overall",
     "time": "timestamp time datetime ratedat ratedon daterated date createdat unixreviewtime ts",
     "title": f"title {_TITLES}",

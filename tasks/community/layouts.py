@@ -27,16 +27,17 @@ def one_row_a_rating(table: RawTable, scale: str) -> RawTable:
         return table
     # A row for each film and a column for each member, or the other way round.
     titles = headings_for("title", table)
-    across = "user" if titles or not users else "item"
-    named = {(titles or users or items)[0], *headings_for("time", table)}
-    rated = [column.name for column in table.cells if column.name not in named and _holds_ratings(column, scale)]
-    if len(rated) < 2:
+    key, across = (titles or users or items)[0], "user" if titles or not users else "title"
+    named, shared = [key, *headings_for("time", table)], headings_for("rating", table)
+    rated = [
+        column.name for column in table.cells if column.name not in (*named, *shared) and _holds_ratings(column, scale)
+    ]
+    if len(rated) < 2 or table.cells[key].n_unique() < _MOSTLY * len(table.cells):
         return table
-    kept = [name for name in table.cells.columns if name not in rated and (across == "user" or name in named)]
-    kept = [name for name in kept if name not in (*headings_for("rating", table), *(users if titles else ()))]
-    cells = table.cells.with_columns(_line=table.lines).unpivot(
-        rated, index=[*kept, "_line"], variable_name="user" if across == "user" else "title", value_name="rating"
-    )
+    others = (*rated, *shared, *users, "user")
+    kept = named if across == "title" else [name for name in table.cells.columns if name == key or name not in others]
+    rows = table.cells.select(kept).with_columns(_line=table.lines)
+    cells = pl.concat(rows.with_columns(pl.lit(name).alias(across), rating=table.cells[name]) for name in rated)
     cells = cells.filter(~is_gap(cells["rating"]))
     return replace(table, cells=cells.drop("_line"), lines=cells["_line"].alias("line"))
 
@@ -54,7 +55,8 @@ def _filled_down(table: RawTable, user: str, item: str) -> RawTable:
     cells = table.cells
     about_item = [name for field in ("year", "genres") for name in headings_for(field, table)]
     for name, others in ((user, []), (item, about_item)):
-        if cells[name].null_count() > _OFTEN * len(cells):
+        # Blanks among names that come up again and again are ratings without a name.
+        if cells[name].null_count() > _OFTEN * len(cells) and cells[name].n_unique() > _MOSTLY * cells[name].count():
             group = cells[name].is_not_null().cum_sum()
             cells = cells.with_columns(pl.col(name, *others).forward_fill().over(pl.lit(group)))
     return replace(table, cells=cells)

@@ -11,9 +11,10 @@ def without_year(title: pl.Expr) -> pl.Expr:
 
 
 def title_keys(titles: pl.Series) -> pl.Series:
-    """Without case, accents, punctuation and year. The article stays: Batman is not The Batman."""
+    """Without case, accents, year and the signs that people leave out. Batman is not The Batman, nor C# C."""
     plain = without_year(pl.first()).str.normalize("NFKD").str.to_lowercase()
-    key = plain.str.replace_all("&", "and").str.replace_all(r"[\p{P}\p{Mn}\s]", "")
+    unaccented = plain.str.replace_all(r"(\p{Latin})\p{Mn}+", "$1").str.replace_all("&", "and")
+    key = unaccented.str.replace_all(r"[-–—,:'’\s]|\.(\s|$)", "")
     return titles.to_frame().select(pl.when(key != "").then(key).otherwise(plain)).to_series()
 
 

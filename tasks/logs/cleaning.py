@@ -17,7 +17,7 @@ from palate.tasks.sources.text import MISSING, by_distinct, plain_name, tidy_tex
 from palate.tasks.sources.vocabulary import genre_lists, kind_names
 
 COUNTS = ("year", "votes", "runtime", "budget", "box_office")
-_RATERS = ("user", "userid", "user_id", "username", "member", "rater", "reviewer", "person", "name")
+_RATERS = ("user", "userid", "user_id", "username", "member", "rater", "reviewer", "name")
 NUMBERS = (*COUNTS, "crowd_rating", "director_affinity")
 
 
@@ -72,7 +72,10 @@ def _refuse_a_club(table: RawTable, titles: pl.Series) -> None:
     for people in (
         column for column in table.cells if plain_name(column.name) in _RATERS and column.name != titles.name
     ):
-        if pl.DataFrame([titles, people]).drop_nulls().n_unique() > 1.2 * titles.n_unique():
+        if (
+            people.n_unique() <= len(people) / 2
+            and pl.DataFrame([titles, people]).drop_nulls().n_unique() > 1.2 * titles.n_unique()
+        ):
             raise InputError(
                 f"{table.name} holds several people's ratings, by its column '{people.name}'. Give it to "
                 "`palate community`, or give one person's rows."

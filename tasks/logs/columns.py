@@ -54,5 +54,5 @@ def rival_ratings(table: RawTable, settings: LogSettings) -> list[str]:
     source, taken = recognise(table), [column.name for column in find_columns(table, settings).get("rating", [])]
     if not source.is_own_table or "rating" in settings.columns or plain_name("".join(taken)).startswith(_OWN):
         return []
-    names = (name for name in table.cells.columns if name not in taken)
+    names = (column.name for column in table.cells if column.name not in taken and column.count())
     return [name for name in names if re.sub(_UNIT, "", plain_name(name)) in source.fields["rating"]]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from palate.schemas.errors import listing
 from palate.schemas.settings.logs import LogSettings
 from palate.tasks.logs.cleaning import clean_file, missing_column
 from palate.tasks.logs.columns import find_columns
@@ -28,7 +29,10 @@ def read_entries(export: Export, settings: LogSettings) -> tuple[pl.DataFrame, l
         rows = typed_extras(rows, decimal_comma=uses_decimal_comma(export.logs[0].cells))
     else:
         rows = rows.drop(EXTRAS)
-    return typed_entries(with_shows(rows)), [note for file in files for note in file.notes]
+    notes = [note for file in files for note in file.notes]
+    if sheets := [table.sheet for table in (*export.logs, *export.watchlists) if table.sheet]:
+        notes.append(f"Of the workbook's sheets, these were read: {listing(sheets)}.")
+    return typed_entries(with_shows(rows)), notes
 
 
 def _as_list(table: RawTable, export: Export, settings: LogSettings) -> RawTable:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from palate.schemas.errors import InputError, listing
 from palate.tasks.digests import digest
-from palate.tasks.logs.roles import one_persons_tables, role
+from palate.tasks.logs.roles import list_sheets, one_persons_tables, role
 from palate.tasks.sources.bundles import read_tables
 from palate.tasks.sources.known import recognise
 from palate.tasks.sources.source import Source
@@ -60,6 +60,8 @@ def read_export(files: Sequence[str], watchlist: str = "") -> Export:
 
 def _watchlists(path: Path) -> tuple[RawTable, ...]:
     tables = read_tables(path)
+    if tables[0].sheet:
+        tables = list_sheets(tables) or tables[:1]
     lists = tables if len(tables) == 1 else [table for table in tables if role(table) == "watchlist"]
     if not lists:
         raise InputError(f"{path.name} holds no watchlist. Name the file that you mean.")

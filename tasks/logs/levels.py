@@ -61,7 +61,8 @@ def usual_scale(ratings: pl.Series) -> Scale | None:
     used = numbers.unique().sort().to_list()
     stated = written.unique().str.extract(r"/\s*(\d{1,3})$").drop_nulls().unique().cast(pl.Int32, strict=False)
     is_whole_scale = len(used) in _SURVEY_TOPS and used == list(range(1, len(used) + 1))
-    if is_whole_scale and len(numbers) >= _MANY and stated.is_empty():
+    top_is_no_slip = (numbers == len(used)).sum() > _SLIPS * len(numbers)
+    if is_whole_scale and top_is_no_slip and len(numbers) >= _MANY and stated.is_empty():
         return Scale.steps(1, len(used))
     fitting = [top for top, slips in _USUAL_TOPS.items() if (numbers > top).sum() <= slips * len(numbers)]
     tops = [top for top in stated if 1 < top <= 100] if len(stated) == 1 else fitting

@@ -14,7 +14,9 @@ from palate.tasks.sources.text import plain_name
 
 Role = Literal["log", "watchlist", "other"]
 _DEFAULTS = LogSettings()
-_LIST_SHEET = re.compile(r"(?i)list|to.?(watch|see|read)|wish|want|tbr|backlog|queue|next|unseen|unread")
+_LIST_SHEET = re.compile(
+    r"(?i)(watch|wish|reading).?list|\bto.?(watch|see|read)|tbr|backlog|queue|up.?next|unseen|unread"
+)
 
 
 def role_of(path: Path | str, settings: LogSettings = _DEFAULTS) -> Role:
@@ -46,7 +48,7 @@ def one_persons_tables(path: Path) -> list[RawTable]:
     tables = read_tables(path)
     if len(tables) == 1 or all(recognise(table).name == "letterboxd" for table in tables):
         return tables
-    if all(table.sheet for table in tables) and not path.is_dir():
+    if tables[0].sheet:
         return _sheets_in_use(tables)
     logs = [table.name for table in tables if role(table) == "log"]
     if len(logs) != 1:
@@ -55,14 +57,13 @@ def one_persons_tables(path: Path) -> list[RawTable]:
     return [table for table in tables if role(table) != "other"]
 
 
+def list_sheets(sheets: list[RawTable]) -> list[RawTable]:
+    return [sheet for sheet in sheets if _LIST_SHEET.search(sheet.sheet) and role(sheet) == "watchlist"]
+
+
 def _sheets_in_use(sheets: list[RawTable]) -> list[RawTable]:
-    """The first sheet of ratings, those with its headings, such as one for each year, and those named as a list."""
-    lists = [sheet for sheet in sheets if _LIST_SHEET.search(sheet.sheet) and role(sheet) == "watchlist"]
-    first = next((sheet for sheet in sheets if role(sheet) == "log"), next(iter(lists), sheets[0]))
-
-    def is_alike(sheet: RawTable) -> bool:
-        fields = [{*find_columns(each, _DEFAULTS)} & {"title", "rating"} for each in (sheet, first)]
-        own, usual = ({*map(plain_name, each.cells.columns)} for each in (sheet, first))
-        return fields[0] == fields[1] and len(own & usual) > len(own | usual) * 2 / 3
-
-    return [sheet for sheet in sheets if is_alike(sheet) or any(sheet is each for each in lists)]
+    """The first sheet of ratings, its like for other years, and those that are named as a list."""
+    lists = list_sheets(sheets)
+    logs = [sheet for sheet in sheets if role(sheet) == "log"]
+    undated = [re.sub(r"\b(19|20)\d\d\b", "", sheet.sheet) for sheet in logs]
+    return [*(sheet for sheet, name in zip(logs, undated, strict=True) if name == undated[0]), *lists] or sheets[:1]

@@ -68,7 +68,8 @@ def _layout_with(sample: str, separator: str) -> _Layout:
     place = find_header(rows)
     header, body = rows[place], [row for row in rows[place + 1 :] if len(row) > 1]
     usual = statistics.mode(map(len, body)) if body else 0
-    if len(body) > 2 and all(len(row) == len(header) + 1 and row[-1] for row in body) and _are_row_names(body):
+    one_short = len(body) > 2 and all(len(row) == len(header) + 1 and row[-1] for row in body)
+    if one_short and _are_row_names(body, quoted=sample.startswith('"')):
         header = ["", *header]
     # Rows may all end in a separator that the header lacks.
     trailing = usual > len(header) and not any(cell.strip() for row in body for cell in row[len(header) :])
@@ -77,9 +78,10 @@ def _layout_with(sample: str, separator: str) -> _Layout:
     return _Layout(separator, ends[place], names, fitting, f'{separator} "' in sample)
 
 
-def _are_row_names(body: list[list[str]]) -> bool:
-    """R's write.table names or numbers the rows, and gives that column no place in the header."""
-    return len({row[0] for row in body}) == len(body)
+def _are_row_names(body: list[list[str]], *, quoted: bool) -> bool:
+    """R's write.table numbers the rows, or names them in quotes, and gives that column no place in the header."""
+    names = [row[0] for row in body]
+    return len(set(names)) == len(names) if quoted else names == [str(number + 1) for number in range(len(body))]
 
 
 def _read_regular(text: bytes, layout: _Layout, line_count: int) -> tuple[pl.DataFrame, pl.Series]:

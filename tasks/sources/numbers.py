@@ -34,7 +34,7 @@ def _bare(text: pl.Series) -> pl.Series:
 
 def _written_numbers(text: pl.Series, decimal_comma: bool, whole: bool) -> pl.Series:
     bare = _bare(text)
-    if not bare.str.starts_with("(").all():  # as accountants write a loss
+    if bare.str.contains(r"^\d").any():  # Beside plain numbers, brackets are how accountants write a loss.
         bare = bare.str.replace(r"^\((.+)\)$", "-$1")
     by_points, by_commas = bare.str.contains(_GROUPED_BY_POINTS), bare.str.contains(_GROUPED_BY_COMMAS)
     decimal_point = (bare.str.contains(r"\.\d") & ~by_points).any()

@@ -11,10 +11,13 @@ from palate.tasks.sources.text import one_spelling
 
 
 def _adapt(fields: pl.DataFrame) -> pl.DataFrame:
-    seen = pl.col("shelf").str.contains(_SEEN)
+    status = pl.col("shelf").str.to_lowercase().str.replace_all(r"[\W_]+", " ")
+    unseen = status.str.contains(_UNSEEN).fill_null(False)
+    # Where nothing is marked as unseen, "completed" may well be said of a series and not of watching it.
+    seen = status.str.contains(_SEEN) | (status.is_in(["completed", "finished", "done"]) & unseen.any())
     return fields.with_columns(
         seen=seen.fill_null(False),
-        rating=pl.when(seen.fill_null(True) | (pl.col("rating") != "0")).then("rating"),
+        rating=pl.when(~unseen | (pl.col("rating") != "0")).then("rating"),
         shelf=pl.lit(None, pl.String),  # Only a service's shelves mean that editions may differ in their year.
         id=pl.coalesce(pl.col("id").str.extract(r"imdb\.com/.*title/(tt\d+)"), "id"),
         year=pl.coalesce(pl.col("year").str.extract(r"\b(\d{4})\b"), "year", _year_in_title()),
@@ -43,8 +46,9 @@ def _minutes(text: pl.Expr) -> pl.Expr:
     return pl.coalesce(minutes.cast(pl.String), text.str.replace(r"(?i)(\d) ?(m|mins?|minutes|pages|pp?)\.?$", "$1"))
 
 
-_NAMES = ("movie_name", "film_name", "book_name", "show", "name")
-_SEEN = r"(?i)^(read|watched|seen|finished|completed?|done|dnf|did.not.finish|dropped|abandoned|.*(read|watch)ing)$"
+_NAMES = ("movie_name", "film_name", "book_name", "name", "show")
+_SEEN = r"^(read|watched|seen|dnf|did not finish|dropped|abandoned|(currently )?(reading|watching))$"
+_UNSEEN = r"^((want |plan )?to |un|not )(read|watch|see|start)|^(tbr|watch ?list|wish ?list|planned|backlog)$"
 _RATING = "my_rating your_rating personal_rating my_score your_score my_stars rating score stars grade verdict"
 OWN_FILMS = Source(
     "table",

@@ -24,7 +24,7 @@ class RawTable:
     file_hash: str
     cells: pl.DataFrame  # all text, as written, under the file's own header
     lines: pl.Series  # where each row starts in the file
-    sheet: str = ""  # of a workbook
+    sheet: str = ""  # where it is one of several in a workbook
 
     def on_lines(self, lines: pl.Series) -> Self:
         kept = self.lines.is_in(lines.implode())
@@ -38,17 +38,17 @@ def read_table(path: Path) -> RawTable:
 
 def read_sheets(path: Path) -> list[RawTable]:
     """Like `read_table`, but every table of a workbook."""
-    first, *others = tables = [*_tables(path.name, _content(path))] or _refuse_empty(path.name)
-    if not others:
-        return tables
+    sheets = [*_tables(path.name, _content(path))] or _refuse_empty(path.name)
     return [
-        replace(each, name=f"{first.name} ({each.sheet})", file_hash=f"{first.file_hash} {each.sheet}")
-        for each in tables
+        replace(each, name=f"{each.name} ({sheet})", file_hash=f"{each.file_hash} {sheet}", sheet=sheet)
+        if sheets[1:]
+        else each
+        for sheet, each in sheets
     ]
 
 
 def parse_table(name: str, content: bytes) -> RawTable:
-    return next(_tables(name, content), None) or _refuse_empty(name)
+    return (next(_tables(name, content), None) or _refuse_empty(name))[1]
 
 
 def _content(path: Path) -> bytes:
@@ -60,7 +60,7 @@ def _content(path: Path) -> bytes:
         raise InputError(f"Can't read {path}: {error.strerror}. Check the path.") from None
 
 
-def _tables(name: str, content: bytes) -> Iterator[RawTable]:
+def _tables(name: str, content: bytes) -> Iterator[tuple[str, RawTable]]:
     check_file_size(name, len(content))
     file_hash, read = hashlib.sha256(content).hexdigest(), read_parquet if content[:4] == _PARQUET else read_delimited
     sheets = read_workbook(name, content) if content[:4] in _WORKBOOKS else [("", *read(name, content))]
@@ -68,7 +68,7 @@ def _tables(name: str, content: bytes) -> Iterator[RawTable]:
         cells, lines = without_decoration(cells, lines)
         cells = pl.DataFrame([column for column in cells if not is_unnamed(column.name) or is_filled(column).any()])
         if cells.width:
-            yield RawTable(name, file_hash, cells, lines.alias("line"), sheet)
+            yield sheet, RawTable(name, file_hash, cells, lines.alias("line"))
 
 
 def _refuse_empty(name: str) -> NoReturn:

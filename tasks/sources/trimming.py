@@ -12,7 +12,8 @@ from palate.tasks.sources.text import is_gap
 _GLANCE = 200
 _LONGEST_SUMMARY, _MOST_HEADINGS = 10, 2
 _SUMMARY = (
-    r"((grand )?totals?|sum|(?P<mean>average|avg\.?|mean)|median|min(imum)?|max(imum)?|count|n|sd|st\w* ?dev\w*):?"
+    r"(?:(?P<total>(?:grand )?totals?|sum)|(?P<mean>average|avg\.?|mean)"
+    r"|median|min(?:imum)?|max(?:imum)?|count|n|sd|st\w* ?dev\w*):?"
 )
 
 
@@ -34,12 +35,13 @@ def without_decoration(cells: pl.DataFrame, lines: pl.Series) -> tuple[pl.DataFr
 
 def further_headings(cells: pl.DataFrame) -> int:
     """How many of the first rows hold a survey tool's questions and codes: no number, but words above numbers."""
-    top = cells.head(_GLANCE)
-    for place in range(min(_MOST_HEADINGS, len(top))):
-        words = [column for column in top if not is_gap(column.slice(place, 1))[0]]
-        if any(parse_numbers(column.slice(place, 1)).count() for column in words):
+    below = cells.slice(_MOST_HEADINGS, _GLANCE)
+    for place, row in enumerate(cells.head(_MOST_HEADINGS).rows()):
+        words = pl.Series(row, dtype=pl.String)
+        if parse_numbers(words).count():
             return place
-        above_numbers = [column[place] for column in words if _is_numbers(column.slice(_MOST_HEADINGS))]
+        filled = (~is_gap(words)).arg_true()
+        above_numbers = [words[column] for column in filled if _is_plain_numbers(below[:, column])]
         if len(above_numbers) < 2 and not any(word.endswith("Response") for word in above_numbers):
             return place
     return _MOST_HEADINGS
@@ -62,10 +64,12 @@ def _start_of_summary(cells: pl.DataFrame) -> int:
     """The row that is called a total or a mean and is one, if only other such figures and remarks follow it."""
     end = len(cells)
     for place in range(end - 1, max(end - _LONGEST_SUMMARY, 1), -1):
-        label, *others = [cell.strip().lower() for cell in cells.row(place) if cell and cell.strip()]
-        if not (called := re.fullmatch(_SUMMARY, label)) and others:
+        first, *others = [cells[:, column] for column in is_filled(pl.Series(cells.row(place))).arg_true()]
+        called = re.fullmatch(_SUMMARY, first[place].strip().lower())
+        # "Average" may be an answer like any other.
+        if (not called and others) or (called and (first == first[place]).sum() > 1):
             break
-        if called and _sums_up(cells.head(place + 1), mean=bool(called["mean"])):
+        if called and called.lastgroup and _sums_up(cells.head(place + 1), mean=called.lastgroup == "mean"):
             end = place
     return end
 
@@ -75,7 +79,7 @@ def _sums_up(cells: pl.DataFrame, *, mean: bool) -> bool:
     if not mean:
         return any(math.isclose(each[-1], each.head(-1).sum(), rel_tol=1e-4) for each in numbers)
     means = [(each[-1], float(each.head(-1).sum()) / (each.count() - 1)) for each in numbers]
-    return bool(means) and all(math.isclose(*pair, rel_tol=0.005, abs_tol=0.05) for pair in means)
+    return bool(means) and all(math.isclose(*pair, abs_tol=0.05) for pair in means)
 
 
 def _starts_with_units(cells: pl.DataFrame) -> bool:
@@ -85,9 +89,9 @@ def _starts_with_units(cells: pl.DataFrame) -> bool:
 
 
 def _is_word_above_numbers(column: pl.Series) -> bool:
-    return _is_numbers(column.slice(1)) and parse_numbers(column.head(1))[0] is None
+    below = infer_type(column.slice(1))
+    return below.dtype.is_numeric() and below.count() > 1 and parse_numbers(column.head(1))[0] is None
 
 
-def _is_numbers(text: pl.Series) -> bool:
-    read = infer_type(text)
-    return read.dtype.is_numeric() and read.count() > 1
+def _is_plain_numbers(text: pl.Series) -> bool:
+    return text.cast(pl.Float64, strict=False).count() == text.count() > 1

@@ -4,16 +4,17 @@ import duckdb
 import polars as pl
 
 from palate.schemas.errors import InputError
-from palate.tasks.sources.dates import parse_dates
+from palate.tasks.sources.text import by_distinct
+from palate.tasks.sources.times import seconds_of_dates
 from palate.tasks.store import scratch_database
 
 LEFT_OUT = "left out by --where"
-_WHOLE_DATE = r"\w+\W+\w+\W+\d"
+_OTHER_DATE = r"(?i)^(\d+/\d+/\d+|\d\d?[-.]\d\d?[-.]\d{4}|(\d\d?[ -][a-z]+|[a-z]+\.? \d\d?),?[ -]\d{4})"
 
 
 def meets(file: str, rows: pl.DataFrame, condition: str, date_order: str | None = None) -> pl.Series:
     named = (column for column in rows.select(pl.selectors.string()) if column.name.lower() in condition.lower())
-    rows = rows.with_columns(_as_dates(column, date_order, file) for column in named)
+    rows = rows.with_columns(_comparable(column, date_order, file) for column in named)
     try:
         with scratch_database() as database:
             chosen = duckdb.SQLExpression(condition).cast(duckdb.sqltype("BOOLEAN"))
@@ -26,9 +27,11 @@ def meets(file: str, rows: pl.DataFrame, condition: str, date_order: str | None 
         ) from None
 
 
-def _as_dates(text: pl.Series, order: str | None, file: str) -> pl.Series:
-    """As text, 9/1/2024 would come after 2025-01-01."""
-    if not text.str.contains(_WHOLE_DATE).all():
+def _comparable(text: pl.Series, order: str | None, file: str) -> pl.Series:
+    """As text, 9/1/2024 would come after 2025-01-01, and a workbook's midnight after its own day."""
+    if text.str.ends_with(" 00:00:00").all():
+        return text.str.strip_suffix(" 00:00:00")
+    if not text.str.contains(_OTHER_DATE).all():
         return text
-    dates = parse_dates(text, order, f"{file}, column '{text.name}'")
-    return dates if dates.count() == text.count() else text
+    times = by_distinct(text, lambda dates: (1000 * seconds_of_dates(dates, order, file)).cast(pl.Datetime("ms")))
+    return times if times.count() == text.count() else text

@@ -42,3 +42,4 @@ def test_thresholds_that_do_not_fit_the_scale_name_the_settings_file(good, bad):
 )
 def test_a_level_may_hold_the_signs_that_part_levels(labels):
     assert Scale.parse(" < ".join(labels)).labels == labels
+    assert Scale.parse(("," if "<" in labels[0] else "<").join(labels)).labels == labels

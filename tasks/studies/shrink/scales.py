@@ -29,9 +29,10 @@ def scale_in_names(columns: list[str]) -> Scale:
 
 
 def scale_of_ratings(ratings: pl.Series, file: str) -> Scale:
-    """A usual scale that holds nearly all ratings, or else even steps from the lowest to the highest."""
+    """A usual scale above 0 that holds nearly all ratings, or else even steps from the lowest to the highest."""
     text = ratings.cast(pl.String)
-    if (usual := usual_scale(text)) and read_levels(text, usual).count() >= USUAL_SCALE_COVERS * len(text):
+    usual = usual_scale(text)
+    if usual and usual.values[0] > 0 and read_levels(text, usual).count() >= USUAL_SCALE_COVERS * len(text):
         return usual
     numbers = parse_numbers(text).drop_nulls()
     values = numbers.unique().sort().to_numpy()

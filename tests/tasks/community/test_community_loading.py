@@ -12,8 +12,9 @@ from palate.tasks.community.loading import load_ratings
 from palate.tasks.community.picks import Picker, name_picks, pick_batch
 from palate.tasks.community.predicting import predict_rows, read_questions, with_new_items
 from palate.tasks.community.sources import open_source
-from palate.tasks.community.times import read_times
+from palate.tasks.community.titles import same_titles
 from palate.tasks.community.validation import as_ratings, validate_community
+from palate.tasks.sources.times import read_times
 
 CLUB = pl.DataFrame(
     [
@@ -241,3 +242,18 @@ def test_times_may_have_am_and_pm_or_be_eight_digits():
     times = read_times(pl.Series(["2024-03-20 12:30 AM", "2024-03-20 9:30 am", "2024-03-20 8:15 PM"]), None, "")
     [midnight] = read_times(pl.Series(["20240320"]), None, "")
     assert ((times - midnight) / 3600).to_list() == [0.5, 9.5, 20.25]
+
+
+def test_a_long_table_is_not_taken_for_a_wide_one(given):
+    with pytest.raises(InputError, match="no rating column"):
+        given(PLAIN.rename({"Stars": "Story"}).with_columns(Acting=3))
+
+
+def test_ratings_without_a_name_go_to_nobody(given):
+    twice = pl.concat([NAMED, NAMED.with_columns(Member=pl.lit(None, pl.String))])
+    assert given(twice) == given(NAMED)
+
+
+def test_titles_that_only_look_alike_stay_apart():
+    titles = pl.Series(["Batman", "The Batman", "Mother", "mother!", "C", "C#", "1.11", "11.1", "ガラス", "カラス"])
+    assert same_titles(titles).to_list() == titles.to_list()

@@ -18,6 +18,8 @@ def test_a_workbook_gives_its_sheets_of_ratings_and_its_list_and_no_others(tmp_p
         "To watch": {"Title": ["D", "E"]},
         "2024": {"Title": ["A", "B"], "Year": 1990, "Rating": [7, 3]},
         "2025": {"Title": ["C"], "Year": 1991, "Rating": [9]},
+        "Games": {"Title": ["H"], "Year": 1991, "Rating": [2]},
+        "Lists": {"Title": ["I", "J"]},
         "Lent out": {"Title": ["F"], "To": "a neighbour"},
         "Critics' top ten": {"Rank": [1], "Title": "G", "Score": 99},
     }
@@ -90,3 +92,13 @@ def test_settings_hold_for_everyone_a_person_one_log_and_one_command():
     assert [settings.log_of(*who).good for who in (("bo", "imdb"), ("ann", "table"), ("ann", "imdb"))] == [6, 8, 9]
     own = settings.overridden({"scale": "1..5"}).log_of("ann", "imdb")
     assert (own.good, own.bad, own.scale, settings.log_of("ann").scale) == (9, 2, "1..5", "1..9")
+
+
+def test_a_status_that_says_nothing_of_seeing_changes_nothing(table):
+    log = table("Title,Status,Rating\nA,Owned,0\nB,Completed,\nC,Summer reading,\nD,Ongoing,9\n")
+    assert (log.ratings["rating"].to_list(), log.watchlist["title"].to_list()) == ([0, 9], ["B", "C"])
+
+
+def test_one_slip_does_not_lengthen_the_scale(table):
+    log = table("Title,Rating\nSlip,6\n" + "".join(f"Film {row},{1 + row % 5}\n" for row in range(200)))
+    assert len(log.scale) == 5

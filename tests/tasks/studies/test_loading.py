@@ -45,7 +45,8 @@ def test_a_column_is_numbers_once_where_has_left_out_its_words(load):
 
 
 @pytest.mark.parametrize(
-    "dates", [("9/1/2023", "3/31/2024", "4/1/2024"), ("2023-09-01", "2024-03-31 18:00", "2024-04-01")]
+    "dates",
+    [("9/1/2023", "3/31/2024", "4/1/2024"), [f"{day} 00:00:00" for day in ("2023-09-01", "2024-03-31", "2024-04-01")]],
 )
 def test_where_compares_dates_as_days(load, dates):
     text = "date,score\n" + "".join(f"{date},{score}\n" for score, date in enumerate(dates))
@@ -76,4 +77,19 @@ def test_a_last_title_that_only_sounds_like_a_figure_stays(load):
 def test_counts_losses_and_row_names_are_read_as_they_are_meant(load):
     assert load("title;fives\nA;1.000\nB;751\n", "", ["fives"]).rows["fives"].to_list() == [1000, 751]
     assert load("firm,profit\nA,(19)\nB,7\n").rows["profit"].to_list() == [-19, 7]
-    assert load("mpg\twt\nMazda\t21\t2.6\nDatsun\t23\t2.3\nValiant\t18\t3.4\n").rows["mpg"].to_list() == [21, 23, 18]
+    assert load('"mpg"\t"wt"\n"Mazda"\t21\t2.6\n"Datsun"\t23\t2.3\n"Valiant"\t18\t3.4\n').rows["mpg"].to_list() == [
+        21,
+        23,
+        18,
+    ]
+
+
+def test_an_answer_called_average_is_no_summary(load):
+    assert load("verdict,year\nAverage,1990\nGood,2010\nPoor,2000\nAverage,2000\n").counts["used"] == 4
+
+
+def test_where_keeps_the_time_of_day_and_leaves_other_text_alone(load):
+    text = "at,iso,version\n13/3/2024 9:00,2024-03-13,1.1.10\n13/3/2024 15:00,2024-03-13,1.1.10\n"
+    assert load(text, "\"at\" > '2024-03-13 12:00:00' AND iso LIKE '2024%' AND version = '1.1.10'").lines.to_list() == [
+        3
+    ]

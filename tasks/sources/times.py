@@ -1,4 +1,4 @@
-"""When ratings were given."""
+"""Dates with their time of day, as seconds since 1970."""
 
 import polars as pl
 
@@ -15,17 +15,17 @@ def read_times(text: pl.Series, date_order: str | None, file: str) -> pl.Series:
     if seconds.count() and seconds.is_between(SERIAL_OF_1970, 99_999).all():
         seconds = ((seconds - SERIAL_OF_1970) * _DAY).round()
     elif seconds.count() and seconds.is_between(19_700_101, 21_000_101).all():
-        seconds = _of_dates(text.str.strip_chars(), date_order, file)
+        seconds = seconds_of_dates(text.str.strip_chars(), date_order, file)
     elif seconds.null_count() > text.null_count():
         text = text.str.strip_chars()
-        seconds = text.cast(pl.Float64, strict=False).fill_null(_of_dates(text, date_order, file))
+        seconds = text.cast(pl.Float64, strict=False).fill_null(seconds_of_dates(text, date_order, file))
     time = pl.first()
     for _ in ("milliseconds", "microseconds", "nanoseconds"):
         seconds = seconds.to_frame().select(pl.when(time > _LATEST).then(time / 1000).otherwise(time)).to_series()
     return seconds.to_frame().select(pl.when(time.is_between(0, _LATEST)).then(time).cast(pl.Int64)).to_series()
 
 
-def _of_dates(text: pl.Series, date_order: str | None, file: str) -> pl.Series:
+def seconds_of_dates(text: pl.Series, date_order: str | None, file: str) -> pl.Series:
     days = parse_dates(text.str.replace(f"{_CLOCK}.*", ""), date_order, f"{file}, column of times")
     *clock, half = text.str.extract_groups(_CLOCK).struct.unnest()
     hour, minute, second = (part.cast(pl.Float64).fill_null(0) for part in clock)
