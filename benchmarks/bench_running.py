@@ -33,7 +33,25 @@ def empty():
 if __name__ == "__main__":
     prefect.serve(empty.to_deployment("empty"), query_seconds=1) if sys.argv[1:] else empty()
 """
-PEER = "empty Prefect flow"
+# The least that any program on these libraries must do. It reads nothing and fits nothing.
+BARE_FLOW = """
+import sys
+import duckdb, mlflow, numba, pandera.polars, prefect, scipy.linalg
+
+@prefect.task
+def track():
+    client = mlflow.MlflowClient(f"sqlite:///{sys.argv[1]}/bare.db")
+    run = client.create_run("0").info.run_id
+    client.log_metric(run, "rps", 0)
+    client.set_terminated(run)
+
+@prefect.flow
+def bare():
+    track()
+
+bare()
+"""
+PEER, BARE_PEER = "empty Prefect flow", "flow that only imports and logs one metric"
 
 
 def rows() -> Iterator[Row]:
@@ -41,6 +59,8 @@ def rows() -> Iterator[Row]:
         folder = Path(scratch).resolve()
         home, empty = Home(folder / "home"), [sys.executable, folder / "empty_flow.py"]
         (folder / "empty_flow.py").write_text(EMPTY_FLOW)
+        (folder / "bare_flow.py").write_text(BARE_FLOW)
+        bare = [sys.executable, folder / "bare_flow.py", folder]
         ratings, watchlist = write_generated(folder, rated=2500, listed=500)
         run, refresh = [*PALATE, "run", ratings, "--watchlist", watchlist], [*PALATE, "refresh"]
         ours = {"PALATE_HOME": str(home.root)}
@@ -48,6 +68,7 @@ def rows() -> Iterator[Row]:
 
         yield _pair("run, 2,500 ratings, cold home", run, ours, empty, theirs, "≥ 0.5, < 1 GB", repeats=1)
         yield _pair("run, 2,500 ratings, warm home", run, ours, empty, theirs, "≥ 0.5, < 1 GB")
+        yield _pair("run, 2,500 ratings, warm home", run, ours, bare, theirs, "", peer=BARE_PEER)
         shutil.copytree(folder, home.inbox, ignore=lambda _, names: set(names) - {ratings.name, watchlist.name})
         run_process(refresh, ours)
         yield _pair("refresh, nothing new", refresh, ours, empty, theirs, "≥ 0.77")
@@ -58,6 +79,7 @@ def rows() -> Iterator[Row]:
         with running_up(home) as (servers, api):
             theirs |= {"PREFECT_API_URL": str(api.base_url), "PREFECT_API_AUTH_STRING": read_secret(home)}
             yield _pair("run, 2,500 ratings, with up", run, ours, empty, theirs, "≥ 0.5, < 1 GB")
+            yield _pair("run, 2,500 ratings, with up", run, ours, bare, theirs, "", peer=BARE_PEER)
             yield _pair("refresh, nothing new, with up", refresh, ours, empty, theirs, "≥ 0.77")
             idle = f"up idle: {_megabytes(servers):,.0f} MB in all"
             seconds = _trigger_to_running(api, "run/picks")

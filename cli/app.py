@@ -5,10 +5,12 @@ import gc
 import logging
 import os
 import sys
+from collections import Counter
 from pkgutil import resolve_name
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
 from palate.models.errors import ModelError
 from palate.schemas.errors import InputError
@@ -22,6 +24,16 @@ COMMANDS = {
 }
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Of an option given twice, only the last value would count, and silently."""
+        given = Counter(argument.partition("=")[0] for argument in args)
+        for option in (name for each in self.params if not each.multiple for name in each.opts):
+            if option.startswith("--") and given[option] > 1:
+                raise InputError(f"{option} is given more than once, and takes one value. See --help.")
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
     help="Learns how you rate films or books, and says what to watch next and what to skip.",
     no_args_is_help=True,
@@ -30,7 +42,7 @@ app = typer.Typer(
 )
 for group, names in COMMANDS.items():
     for name in names:
-        app.command(rich_help_panel=group)(resolve_name(f"palate.cli.commands.{name}:{name}"))
+        app.command(cls=_Command, rich_help_panel=group)(resolve_name(f"palate.cli.commands.{name}:{name}"))
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -38,7 +38,7 @@ def movie_night_page(names: Sequence[str], picks: pl.DataFrame, *, generated: bo
                     "Friends who sway each other will agree more often than that.",
                 ],
             ),
-            Section("Person by person", [table({f"{name} likes it": f"p_good_{name}" for name in names}, "")]),
+            Section("Person by person", [table({f"Good for {name}": f"p_good_{name}" for name in names}, "")]),
         ],
         notes,
     )

@@ -24,7 +24,10 @@ class Scale:
     def of(cls, levels: Sequence[float | str]) -> Self:
         labels = tuple(level.strip() if isinstance(level, str) else f"{level:g}" for level in levels)
         if not 2 <= len(labels) <= MAX_LEVELS or len({label.lower() for label in labels}) < len(labels):
-            raise InputError(f"A scale needs 2 to {MAX_LEVELS} different levels, lowest first; got {listing(labels)}.")
+            raise InputError(
+                f"A scale needs 2 to {MAX_LEVELS} different levels, lowest first, as in '0..10' or 'poor < good'; "
+                f"got {listing(labels)}."
+            )
         try:
             values = tuple(float(label) for label in labels)
             labels = tuple(f"{value:g}" for value in values)

@@ -40,7 +40,7 @@ def curve_chart(curve: pl.DataFrame, column: str, outcome: str) -> Chart:
     base = alt.Chart(curve).encode(color=_by_level(levels))
     tooltip = ["value:N", "level:N", alt.Tooltip("estimate:Q", format=".1%")]
     caption = (
-        f"The chance of {which} of {in_prose(outcome)} if every row had this {in_prose(column)}, with 95% intervals."
+        f"The chance of {which} of {in_prose(outcome)} by {in_prose(column)}, all else as it is, with 95% intervals."
     )
     if categorical:
         base = base.encode(

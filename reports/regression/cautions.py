@@ -13,7 +13,7 @@ FEW_ROWS, ROWS_PER_COEFFICIENT = 30, 5
 def cautions(regression: Regression, correlations: dict[str, float], redundant: Sequence[str]) -> list[str]:
     rows, columns = regression.x.shape
     notes = [
-        f"{term} is nearly the outcome itself (correlation {value:.2f}). If it is another measure of "
+        f"{term} follows the outcome very closely (correlation {value:.2f}). If it is another measure of "
         f"{regression.outcome}, or is known only afterwards, leave it out: it hides what the other terms say."
         for term, value in sorted(nearly_the_outcome(correlations).items(), key=lambda item: -abs(item[1]))[:3]
     ]

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from palate.reports.page import Note, Section, Table
+from palate.reports.page import Block, Details, Note, Section, Table
 from palate.reports.taste.ranking import MOST_REASONS, ranking, ranking_assets, riskiest_first
 from palate.schemas.log import BOOKS, Log
 from palate.schemas.taste import Taste, are_tied
@@ -35,14 +35,12 @@ def _key(log: Log) -> str:
 def _watchlist(taste: Taste) -> list[Section]:
     log, picks = taste.log, taste.picks
     soon, skip = both_ends(picks)
-    lead = f"Your list, by the chance that you will like each. {_key(log)} {taste.explanation.reasons_method}"
+    lead, method = f"Your list, by the chance that you will like each. {_key(log)}", taste.explanation.reasons_method
     if picks["reasons"].list.len().gt(MOST_REASONS).any():
-        lead += f" The {MOST_REASONS} strongest are shown here, and all in picks.csv."
-    sections = [
-        Section(
-            f"{log.medium.verb.capitalize()} soon", [lead, ranking_assets(log), ranking("soon", picks, log, len(soon))]
-        )
-    ]
+        method += f" The {MOST_REASONS} strongest are shown here, and all in picks.csv."
+    about_reasons = Details("How to read the reasons", [method]) if method else None
+    listed: list[Block] = [lead, ranking_assets(log), ranking("soon", picks, log, len(soon)), about_reasons]
+    sections = [Section(f"{log.medium.verb.capitalize()} soon", listed)]
     if are_tied(picks):
         sections.append(Section("Probably skip", ["Nothing on your list looks riskier than the rest."]))
     elif len(skip):

@@ -7,7 +7,8 @@ import polars as pl
 
 from palate.schemas.scale import Scale
 from palate.tasks.community.columns import headings_for
-from palate.tasks.logs.levels import read_levels, usual_scale
+from palate.tasks.logs.levels import read_levels
+from palate.tasks.logs.usual_scales import usual_scale
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.sources.text import is_gap, plain_name, tidy_text
 

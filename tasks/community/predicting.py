@@ -11,13 +11,14 @@ from palate.models.community.model import CommunityModel
 from palate.models.community.ratings import UNKNOWN, Ratings
 from palate.schemas.community import Community, CommunityRequest, Predictions
 from palate.schemas.errors import InputError
+from palate.tasks.community.blocks import read_whole
 from palate.tasks.community.columns import Columns
 from palate.tasks.community.evaluation import accuracy
 from palate.tasks.community.items import describe_items, merge_items
 from palate.tasks.community.titles import YEAR_AT_END, title_keys
 from palate.tasks.logs.levels import read_levels
 from palate.tasks.odds import odds_table
-from palate.tasks.sources.tables import RawTable, read_table
+from palate.tasks.sources.tables import RawTable
 from palate.tasks.sources.text import tidy_text
 from palate.tasks.studies.writing import side_by_side
 
@@ -32,7 +33,7 @@ class Questions:
 def read_questions(request: CommunityRequest, date_order: str | None = None) -> Questions | None:
     if not request.predict:
         return None
-    table = read_table(Path(request.predict).expanduser())
+    table = read_whole(Path(request.predict).expanduser())
     columns = Columns.find(table, request.columns, ["user", "item"])
     if table.cells.is_empty():
         raise InputError(f"{table.name} has a header but no rows. Add the users and items to predict.")

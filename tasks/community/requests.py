@@ -6,13 +6,13 @@ from pathlib import Path
 
 from palate.schemas.community import CommunityRequest
 from palate.schemas.home import DEMO_PERSON, Home
+from palate.tasks.community.sources import ITEM_FILES, RATING_FILES
 from palate.tasks.digests import file_marks
 from palate.tasks.files import replacing
 from palate.tasks.progress import announce
 from palate.tasks.store import transaction
 
 _FILES = ("file", "items", "predict")
-_MOVIELENS_FILES = ("ratings.csv", "movies.csv", "links.csv", "ratings.dat", "movies.dat")
 
 
 def fingerprint(home: Home, request: CommunityRequest) -> list[str]:
@@ -27,7 +27,7 @@ def fingerprint(home: Home, request: CommunityRequest) -> list[str]:
 
 def source_marks(file: str) -> list[str]:
     path = Path(file).expanduser()
-    return file_marks([path / name for name in _MOVIELENS_FILES] if path.is_dir() else [path])
+    return file_marks([path / name for name in (*RATING_FILES, *ITEM_FILES)] if path.is_dir() else [path])
 
 
 def remember_request(home: Home, name: str, request: CommunityRequest, marks: list[str]) -> None:

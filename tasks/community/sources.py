@@ -13,14 +13,17 @@ from palate.schemas.log import BOOKS
 from palate.schemas.scale import HALF_STARS, TEN_POINTS, Scale
 from palate.schemas.settings import Settings
 from palate.sql import statement
-from palate.tasks.community.blocks import read_blocks
+from palate.tasks.community.blocks import missing_header, read_blocks
 from palate.tasks.community.generated import GeneratedCommunity
 from palate.tasks.digests import digest
-from palate.tasks.logs.levels import assumed_scale
+from palate.tasks.logs.usual_scales import assumed_scale
 from palate.tasks.results.reading import stored_profiles
 from palate.tasks.sources.known import SOURCES
 from palate.tasks.sources.tables import RawTable
 from palate.tasks.store import fetch, transaction
+
+# In a MovieLens folder of any age.
+RATING_FILES, ITEM_FILES = ("ratings.csv", "ratings.dat", "u.data"), ("movies.csv", "movies.dat", "links.csv")
 
 
 @dataclass(frozen=True)
@@ -37,19 +40,24 @@ class RatingSource:
 def open_source(home: Home, request: CommunityRequest, settings: Settings) -> RatingSource:
     if request.file:
         path = Path(request.file).expanduser().resolve()
-        return movielens_folder(path) if path.is_dir() else RatingSource(path.name, read_blocks(path))
+        return movielens_folder(path) if path.is_dir() else _file(path)
     return _profiles(home, settings) if request.profiles else _generated()
 
 
 def movielens_folder(folder: Path) -> RatingSource:
-    ratings = [file for name in ("ratings.csv", "ratings.dat") if (file := folder / name).is_file()]
+    ratings = [file for name in RATING_FILES if (file := folder / name).is_file()]
     if not ratings:
         raise InputError(f"{folder} has no ratings.csv. Give a MovieLens folder, or the file that holds the ratings.")
-    described = [file for name in ("movies.csv", "movies.dat", "links.csv") if (file := folder / name).is_file()]
+    described = [file for name in ITEM_FILES if (file := folder / name).is_file()]
     item_tables = [block for file in described for block in read_blocks(file)]
     # A folder of one's own may have a ratings.csv too, on another scale.
     scale = HALF_STARS if (folder / "links.csv").is_file() else None
     return RatingSource(folder.name, read_blocks(ratings[0]), item_tables, scale)
+
+
+def _file(path: Path) -> RatingSource:
+    note = f"{path.name} has no header, so its columns were taken to be user, item, rating and time, in that order."
+    return RatingSource(path.name, read_blocks(path), notes=(note,) if missing_header(path) else ())
 
 
 def _generated() -> RatingSource:

@@ -13,7 +13,8 @@ from palate.schemas.study import StudyTable
 from palate.tasks.community.items import item_features, merge_items
 from palate.tasks.community.loading import Loaded
 from palate.tasks.community.titles import same_titles
-from palate.tasks.logs.levels import BY_OPTION, assumed_scale, read_levels
+from palate.tasks.logs.levels import read_levels, rounded_if_many
+from palate.tasks.logs.usual_scales import BY_OPTION, assumed_scale
 
 FEWEST_RATINGS = 10
 MOST_THRESHOLDS = 50_000_000
@@ -23,7 +24,11 @@ def validate_community(loaded: Loaded, request: CommunityRequest) -> Community:
     table = loaded.table.complete(["user", "item", "rating"])
     scale, notes = _scale(loaded, table, request)
     written = _distinct(table.rows["rating"])
-    level = _recoded(table.rows["rating"], written, read_levels(written, scale).cast(pl.UInt8))
+    exact, nearest = (
+        _recoded(table.rows["rating"], written, read_levels(written, scale, rounded=rounded).cast(pl.UInt8))
+        for rounded in (False, True)
+    )
+    level, rounding = rounded_if_many(exact, nearest, assumed=not (request.scale or loaded.source.scale))
     table = replace(table, rows=table.rows.with_columns(level=level).drop("rating"))
     if level.has_nulls():
         table = table.without(level.is_null(), f"the rating is not on the scale {scale}")
@@ -47,7 +52,7 @@ def validate_community(loaded: Loaded, request: CommunityRequest) -> Community:
         )
     order = table.rows.select(pl.arg_sort_by("person", "time", "item")).to_series()
     table = replace(table, rows=table.rows[order], lines=table.lines.gather(order))
-    return Community(table, scale, people, items, (*loaded.source.notes, *notes), loaded.source.watched)
+    return Community(table, scale, people, items, (*loaded.source.notes, *notes, *rounding), loaded.source.watched)
 
 
 def as_ratings(community: Community) -> Ratings:

@@ -5,10 +5,8 @@ import polars as pl
 from palate.schemas.scale import Scale
 from palate.schemas.settings.logs import LogSettings
 from palate.tasks.logs.exports import Export
-from palate.tasks.logs.levels import assumed_scale, read_levels, without_gaps
-
-# Fewer ratings than this share between two levels are slips.
-_FEW = 0.05
+from palate.tasks.logs.levels import read_levels, rounded_if_many, without_gaps
+from palate.tasks.logs.usual_scales import assumed_scale
 
 
 def with_levels(rows: pl.DataFrame, export: Export, settings: LogSettings) -> tuple[pl.DataFrame, Scale, list[str]]:
@@ -21,9 +19,11 @@ def with_levels(rows: pl.DataFrame, export: Export, settings: LogSettings) -> tu
         notes.append(f"No scale is declared in palate.toml, so {scale} was assumed.")
         if scale.values[0] == 0 and len(scale) > 2 and (levels == 0).any():
             notes.append("A 0 counts as your worst rating. If it means that you have none yet, empty those cells.")
-        nearest = read_levels(written, scale, rounded=True)
-        if (between := nearest.count() - levels.count()) > _FEW * nearest.count():
-            levels = nearest
-            notes.append(f"{between:,} ratings lie between its levels, and count as the nearest.")
+        if scale.values[0] > 0 and (zeros := written.str.contains(r"^0([.,]0+)?$")).sum() > 1:
+            rows = rows.with_columns(written.set(zeros.fill_null(False), None))
+            notes.append("A 0 counts as no rating.")
+    if export.source.is_own_table:
+        levels, rounding = rounded_if_many(levels, read_levels(written, scale, rounded=True), assumed=assumed)
+        notes += rounding
     rows = rows.with_columns(levels, rating=pl.Series(scale.values).gather(levels))
     return rows, scale.with_thresholds(settings.good, settings.bad), notes

@@ -2,20 +2,12 @@
 
 import polars as pl
 
-from palate.schemas.errors import InputError, listing
 from palate.schemas.scale import Scale
 from palate.tasks.sources.numbers import parse_numbers
 from palate.tasks.sources.text import by_distinct, is_gap
 
-# Each usual top, with the share of ratings that may lie above it as slips. A few 6s speak for ten points,
-# but a few 11s don't speak for twenty.
-_USUAL_TOPS = {5: 0.02, 10: 0.2, 20: 0.2, 100: 0.2}
-_USUAL_STEPS = (1, 0.5, 0.25, 0.1)
-_SLIPS = 0.02
-# Where so many ratings use every level from 1 to one of these, and no other, that is the scale.
-_MANY, _SURVEY_TOPS = 100, (3, 4, 6, 7)
-_IN_SETTINGS = 'Declare yours under [log] in palate.toml, lowest first: scale = "poor < fair < good" or "-2..2".'
-BY_OPTION = 'Declare yours, lowest first: --scale "poor < fair < good" or --scale=-2..2.'
+# Up to these shares, ratings between two levels are slips. Beyond, they are averages, or come from a slider.
+_SLIPS_IF_ASSUMED, _SLIPS_IF_DECLARED = 0.05, 0.9
 
 
 def read_levels(ratings: pl.Series, scale: Scale, *, rounded: bool = False) -> pl.Series:
@@ -24,16 +16,25 @@ def read_levels(ratings: pl.Series, scale: Scale, *, rounded: bool = False) -> p
     by_value = {round(value, 6): level for level, value in enumerate(scale.values)}
 
     def read(distinct: pl.Series) -> pl.Series:
-        numbers = _numbers(distinct, scale.labels[-1]).round(6)
+        numbers = rating_numbers(distinct, scale.labels[-1]).round(6)
         if rounded:
-            step = scale.values[1] - scale.values[0]
-            inside = numbers.is_between(scale.values[0], scale.values[-1]).fill_null(False)
-            numbers = ((numbers / step + 0.5).floor() * step).round(6).set(~inside, None)
+            values = pl.Series(scale.values).sort().round(6)
+            midpoints = values.rolling_mean(2).drop_nulls().round(7)
+            inside = numbers.is_between(values[0], values[-1]).fill_null(False)
+            numbers = values.gather(midpoints.search_sorted(numbers, "right")).set(~inside, None)
         pairs = zip(distinct, numbers, strict=True)
         levels = [by_label.get(text.casefold(), None if scale.is_worded else by_value.get(n)) for text, n in pairs]
         return pl.Series(levels, dtype=pl.Int32)
 
     return by_distinct(ratings, read).alias("level")
+
+
+def rounded_if_many(exact: pl.Series, nearest: pl.Series, *, assumed: bool) -> tuple[pl.Series, list[str]]:
+    """The levels that count, and a note if they are the nearest."""
+    between = nearest.count() - exact.count()
+    if between <= (_SLIPS_IF_ASSUMED if assumed else _SLIPS_IF_DECLARED) * nearest.count():
+        return exact, []
+    return nearest, [f"{between:,} ratings lie between the scale's levels, and count as the nearest."]
 
 
 def without_gaps(ratings: pl.Series, labels: tuple[str, ...]) -> pl.Series:
@@ -45,38 +46,7 @@ def without_gaps(ratings: pl.Series, labels: tuple[str, ...]) -> pl.Series:
     )
 
 
-def assumed_scale(ratings: pl.Series, file: str, remedy: str = _IN_SETTINGS) -> Scale:
-    if scale := usual_scale(ratings):
-        return scale
-    examples = listing(ratings.drop_nulls().unique(maintain_order=True), 6)
-    raise InputError(f"{file} has ratings such as {examples}, on no scale that Palate knows. {remedy}")
-
-
-def usual_scale(ratings: pl.Series) -> Scale | None:
-    """The shortest common scale that holds all but a few slips, if there is one."""
-    written = ratings.drop_nulls()
-    numbers = by_distinct(written, lambda distinct: _numbers(distinct, r"\d+")).drop_nulls()
-    if set(numbers.unique()) == {0, 1}:  # thumbs down and up
-        return Scale.steps(0, 1)
-    used = numbers.unique().sort().to_list()
-    stated = written.unique().str.extract(r"/\s*(\d{1,3})$").drop_nulls().unique().cast(pl.Int32, strict=False)
-    is_whole_scale = len(used) in _SURVEY_TOPS and used == list(range(1, len(used) + 1))
-    top_is_no_slip = (numbers == len(used)).sum() > _SLIPS * len(numbers)
-    if is_whole_scale and top_is_no_slip and len(numbers) >= _MANY and stated.is_empty():
-        return Scale.steps(1, len(used))
-    fitting = [top for top, slips in _USUAL_TOPS.items() if (numbers > top).sum() <= slips * len(numbers)]
-    tops = [top for top in stated if 1 < top <= 100] if len(stated) == 1 else fitting
-    if not tops or len(numbers) < len(written) / 2 or (numbers < 0).sum() > max(1, _SLIPS * len(numbers)):
-        return None
-    top = tops[0]
-    steps = [step for step in _USUAL_STEPS if top / step <= 100]
-    off_step = {step: int(((numbers / step).round(6) % 1 != 0).sum()) for step in steps}
-    step = next(step for step in steps if off_step[step] <= min(off_step.values()) + _SLIPS * len(numbers))
-    from_zero = top > 10 or (numbers == 0).sum() > _SLIPS * len(numbers)
-    return Scale.steps(0 if from_zero else step, top, step)
-
-
-def _numbers(text: pl.Series, top: str) -> pl.Series:
+def rating_numbers(text: pl.Series, top: str) -> pl.Series:
     """Also `8/10`, `4 stars`, `7+`, `3½` and `★★★½`."""
     out_of = top if top == r"\d+" or top.isdigit() else ""
     bare = text.str.replace(rf"(?i)\s*((/|out of)\s*{out_of}|stars?|\b[-+])$", "").str.replace(r"(\d) ?½$", "$1.5")

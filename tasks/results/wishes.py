@@ -42,12 +42,15 @@ class Wishes:
 
 
 def _names(given: Sequence[str], field: Literal["genre", "kind"], picks: pl.DataFrame) -> list[str]:
-    """A misspelt name would leave nothing out, and say nothing of it."""
+    """A misspelt name, or one in another language than the log's, would leave nothing out, and say nothing of it."""
     names = [standard_name(text, field) for text in split_commas(given)]
-    if unusual := [name for name in names if not is_standard(name, field)]:
-        present = _values(picks, "genres" if field == "genre" else field).unique().sort()
-        if len(present) and (unknown := [name for name in unusual if name not in present]):
-            raise InputError(f"No title is {listing(unknown)}. Choose from {listing(present, 30)}.")
+    if not names:
+        return names
+    present = _values(picks, "genres" if field == "genre" else field).unique().sort()
+    is_foreign = 2 * sum(is_standard(name, field) for name in present) < len(present)
+    unknown = [name for name in names if name not in present and (is_foreign or not is_standard(name, field))]
+    if len(present) and unknown:
+        raise InputError(f"No title is {listing(unknown)}. Choose from {listing(present, 30)}.")
     return names
 
 

@@ -21,7 +21,7 @@ _UNAMBIGUOUS = (
     rf"\b{_DAY}[ -]{_MONTH},?[ -]{_YEAR}",
     rf"\b{_MONTH} +{_DAY},? (?:\d+:[\d:]+ )?{_YEAR}",
     # A month or a year alone stands for its first day.
-    r"^(?<year>\d{4})(?:-(?<month>\d{2}))?(?<day>)$",
+    r"^(?<year>\d{4})(?:[-/](?<month>\d{2}))?(?<day>)$",
     rf"^{_MONTH}[ -](?<year>\d{{4}})(?<day>)$",
 )
 SERIAL_OF_1970 = 25_569

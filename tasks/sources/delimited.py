@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 import statistics
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -38,6 +39,8 @@ def read_delimited(name: str, content: bytes) -> tuple[pl.DataFrame, pl.Series]:
     sample = text[:_SAMPLE_BYTES].decode(errors="ignore")
     if not sample.strip():
         raise InputError(f"{name} is empty. Export it again.")
+    if re.match(r'\s*\[?\s*\{\s*"[^"]*"\s*:', sample):
+        raise InputError(f"{name} is JSON, which Palate doesn't read. Save it as CSV, xlsx or Parquet.")
     layout = _find_layout(sample)
     if "\0" in "".join(layout.names):
         raise _not_text(name)

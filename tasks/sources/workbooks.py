@@ -27,7 +27,9 @@ def read_workbook(name: str, content: bytes) -> Iterator[tuple[str, pl.DataFrame
             grid.columns = column_names(top[place], grid.width)
             yield sheet, grid.slice(place + 1), pl.int_range(place + 2, len(grid) + 1, dtype=pl.Int32, eager=True)
     except fastexcel.FastExcelError:
-        raise InputError(f"{name} is not a workbook that Palate can open. Give its table as xlsx or CSV.") from None
+        raise InputError(
+            f"{name} is not a workbook that Palate can open. Give its table as xlsx or CSV; unpack a ZIP first."
+        ) from None
 
 
 def read_parquet(name: str, content: bytes) -> tuple[pl.DataFrame, pl.Series]:

@@ -23,7 +23,8 @@ def meets(file: str, rows: pl.DataFrame, condition: str, date_order: str | None 
         cause = " ".join(str(error).splitlines()[:2])
         raise InputError(
             f'--where "{condition}" can\'t be applied to {file}. {cause.rstrip(".")}. Text and dates go in single '
-            """quotes, and a column's name with spaces or dots in double ones: "day out" >= '2024-12-31'."""
+            "quotes. A column's name goes in double ones if it has spaces or dots, or is a word of SQL such as group: "
+            "\"day out\" >= '2024-12-31'."
         ) from None
 
 

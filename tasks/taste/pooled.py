@@ -28,6 +28,8 @@ _TOPICS = {
     "words": "words",
     "years": "lately",
 }
+# These differ between titles of one genre or type, so they can't be told as a liking for it.
+_ACROSS_KINDS = {"crowd": "crowd_rating", "make": "similar"}
 # The effect of a director of whom nothing is known is 0, not the opposite of the average known one.
 _UNCENTRED = ("director", "series", "words")
 # These are the same for every pick, and so a reason for none.
@@ -142,4 +144,6 @@ def _topic(term: Term) -> str:
     first = term.traits[0]
     if term.name in _OF_THE_DAY:
         return "level"
+    if first in ("type", "genre") and term.traits[-1] in _ACROSS_KINDS:
+        return _ACROSS_KINDS[term.traits[-1]]
     return first.removesuffix(" (curve)") if first.startswith(OWN) else _TOPICS.get(first, "similar")

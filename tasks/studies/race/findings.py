@@ -26,6 +26,7 @@ def race_findings(field: Field, new: Entrants | None, results: RaceResults) -> F
         files["predictions.csv"] = side_by_side(new.rows, chances.tail(len(new.rows)))
     favourites = results.favourites.select("contest", pl.col("entrant").alias("favourite"), "p_win").tail(20)
     estimates = results.fit.estimates().select("term", "estimate", "se", odds_ratio=pl.col("estimate").exp())
+    heading = f"Estimates, by the candidate '{results.candidates[0].name}'"
     return study_findings(
         "race",
         field.table,
@@ -33,7 +34,7 @@ def race_findings(field: Field, new: Entrants | None, results: RaceResults) -> F
         page=race_page(results),
         runs=[_run(results, candidate) for candidate in results.candidates],
         files=files,
-        highlights=({"Favourites": favourites} if len(favourites) else {}) | {"Estimates": estimates},
+        highlights=({"Favourites": favourites} if len(favourites) else {}) | {heading: estimates},
     )
 
 

@@ -34,7 +34,11 @@ class ItemOptions:
         """`rating_1,...,rating_5` in full."""
         columns = split_commas([self.counts])
         run = re.fullmatch(r"(\D*)(\d{1,3})(\D*),(?:\.\.\.|…),\1(\d{1,3})\3", ",".join(columns))
-        return [f"{run[1]}{number}{run[3]}" for number in range(int(run[2]), int(run[4]) + 1)] if run else columns
+        if not run:
+            return columns
+        first, last = int(run[2]), int(run[4])
+        step = 1 if first < last else -1
+        return [f"{run[1]}{number}{run[3]}" for number in range(first, last + step, step)]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ import polars as pl
 
 from palate.schemas.errors import InputError, listing
 from palate.schemas.scale import MAX_LEVELS, Scale
-from palate.tasks.logs.levels import BY_OPTION, read_levels, usual_scale
+from palate.tasks.logs.levels import read_levels
+from palate.tasks.logs.usual_scales import BY_OPTION, usual_scale
 from palate.tasks.sources.numbers import parse_numbers
 
 USUAL_SCALE_COVERS = 0.99

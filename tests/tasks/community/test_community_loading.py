@@ -257,3 +257,28 @@ def test_ratings_without_a_name_go_to_nobody(given):
 def test_titles_that_only_look_alike_stay_apart():
     titles = pl.Series(["Batman", "The Batman", "Mother", "mother!", "C", "C#", "1.11", "11.1", "ガラス", "カラス"])
     assert same_titles(titles).to_list() == titles.to_list()
+
+
+NUMBERED = CLUB.select(
+    userId=pl.col("Member").rank("dense"), itemId=pl.struct("Film", "Year").rank("dense"), rating="Stars"
+)
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", "::"])
+def test_a_file_without_a_header_loses_no_row_and_says_how_it_was_read(load, tmp_path, separator):
+    NUMBERED.write_csv(tmp_path / "headed.csv")
+    (tmp_path / "u.data").write_text(NUMBERED.write_csv(include_header=False).replace(",", separator))
+    bare = load(tmp_path / "u.data")
+    assert same(bare, load(tmp_path / "headed.csv"))
+    assert same(bare, load(tmp_path))
+    assert sorted(bare.table.lines) == list(range(1, 16))
+    assert "no header" in bare.notes[0]
+    assert answer(bare, tmp_path / "pairs.txt", f"1{separator}2\n3{separator}1\n").counts["rows"] == 2
+
+
+def test_ratings_from_a_slider_count_as_the_nearest_level(load, tmp_path):
+    NUMBERED.write_csv(tmp_path / "whole.csv")
+    NUMBERED.with_columns(pl.col("rating") - 2.2).write_csv(tmp_path / "slider.csv")
+    slider = load(tmp_path / "slider.csv", scale="-2..3")
+    assert slider.table.rows["level"].equals(load(tmp_path / "whole.csv").table.rows["level"] + 1)
+    assert "15 ratings lie between" in slider.notes[0]

@@ -91,3 +91,9 @@ def test_a_workbook_and_parquet_give_the_log_that_csv_gives(file, form):
     log = load(plain.with_suffix(f".{form}"))
     assert log.ratings.equals(load(plain).ratings)
     assert log.medium == BOOKS
+
+
+def test_many_zeros_far_below_all_ratings_are_the_watchlist(file):
+    log = load(file(rated(*[0] * 12, 4, 6, 7, 7, 8, 9)))
+    assert (str(log.scale), len(log.ratings), len(log.watchlist)) == ("1 to 10", 6, 12)
+    assert "A 0 counts as no rating." in log.audit.notes

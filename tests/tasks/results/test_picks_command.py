@@ -8,6 +8,7 @@ import sys
 import polars as pl
 import pytest
 
+from palate.schemas.errors import InputError
 from palate.schemas.home import Home
 from palate.tasks.logs.generated import generated_tables
 from palate.tasks.results.movie_night import plan_movie_night
@@ -188,3 +189,16 @@ def test_predict_finds_other_titles_in_a_catalog(ask, palate, club, tmp_path):
     )
     assert adored["crowd_rating"] == pytest.approx(9)
     assert adored["p_good"] > scorned["p_good"] + 0.5
+
+
+def test_an_option_given_twice_is_refused_unless_it_takes_several_values(ask, palate):
+    done = palate("picks", "--top", 3, "--top=5")
+    assert (done.code, "--top is given more than once" in done.err) == (2, True)
+    assert ask("--genre", "comedy", "--genre", "horror") == ask("--genre", "comedy,horror")
+
+
+def test_a_wish_in_another_language_than_the_picks_is_refused():
+    picks = pl.DataFrame({"genres": [["Kauhu"], ["Draama", "Komedia"]]})
+    assert len(Wishes(without_genres=["kauhu"]).narrow(picks)) == 1
+    with pytest.raises(InputError, match="Choose from 'Draama'"):
+        Wishes(without_genres=["horror"]).narrow(picks)

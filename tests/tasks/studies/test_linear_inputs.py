@@ -75,7 +75,7 @@ def test_only_the_formulas_own_gaps_set_rows_aside(study):
     [
         (12, "y ~ x0", "Little can be learned"),
         (80, "y ~ x0 + constant", "Dropped as constant, or as determined by other terms: 'constant'"),
-        (80, "twin ~ x0 + x1", "x0 is nearly the outcome itself"),
+        (80, "twin ~ x0 + x1", "x0 follows the outcome very closely"),
     ],
 )
 def test_both_regression_reports_open_with_what_must_not_be_missed(study, rows, formula, note):
