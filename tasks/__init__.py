@@ -1,5 +1,6 @@
 """One step each, as plain functions. `tasks.orchestration` makes Prefect tasks of them."""
 
+import ctypes
 import os
 
 # A rating log is private. Prefect and MLflow read these when they are imported, and child processes inherit them.
@@ -16,3 +17,7 @@ os.environ.update(
 # NumPy and SciPy each bring a pool of threads. Used in turns, the pools spin against each other and make a fit four
 # times slower. One thread also gives the same digits on any number of cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# glibc gives each thread a heap of its own, and what one fit frees the next can't use. One heap saves a run 110 MB.
+_M_ARENA_MAX = -8
+if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+    mallopt(_M_ARENA_MAX, 1)
