@@ -67,6 +67,7 @@ def sample(density: Density, draws: int, tune: int, target_accept: float, seed: 
 def convergence(draws: Floats) -> tuple[Floats, Floats]:
     """Each parameter's R-hat, and the lesser of its bulk and tail effective sample sizes."""
     arviz, each = library("arviz"), np.moveaxis(draws, -1, 0)
+    arviz.Numba.disable_numba()  # It would compile a variance anew in every process.
     sizes = [
         min(arviz.ess(chains, method="bulk"), arviz.ess(chains, method="tail", prob=(0.05, 0.95))) for chains in each
     ]
