@@ -154,9 +154,10 @@ def running_up(home: Home) -> Iterator[tuple[psutil.Popen, httpx.Client]]:
         yield process, api
 
 
-def _trigger_to_running(api: httpx.Client, name: str, repeats: int = 3) -> float:
+def _trigger_to_running(api: httpx.Client, name: str, repeats: int = 10) -> float:
     deployment, waits = api.get(f"/deployments/name/{name}").json()["id"], []
-    for _ in range(repeats):
+    for repeat in range(repeats):
+        time.sleep(repeat / repeats)  # A trigger comes at any moment between two polls.
         run = await_end(api, api.post(f"/deployments/{deployment}/create_flow_run", json={}).raise_for_status().json())
         waits.append(
             (datetime.fromisoformat(run["start_time"]) - datetime.fromisoformat(run["created"])).total_seconds()

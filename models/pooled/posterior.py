@@ -8,6 +8,7 @@ block-sparse, and time and memory grow in step with the log.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,10 +16,10 @@ from palate.models.arrays import Floats, Ints
 from palate.models.pooled.covariance import Packed, covariance, term_products, variances
 from palate.models.pooled.strengths import Strengths
 from palate.models.pooled.traits import Term, Traits, rows_of
-from palate.models.pooled.triangles import transpose_times, whiten
+from palate.models.pooled.triangles import folded, transpose_times, unfolded, whiten
 
 PANEL_ROWS = 3000
-# Panels shrink in a log of many, so that together they keep about this many numbers.
+# Panels shrink in a log of many, so that together they have about this many covariances.
 MOST_NUMBERS = 40_000_000
 FEWEST_PANEL_ROWS = 1000
 BATCH_ROWS = 1024
@@ -27,6 +28,12 @@ BATCH_ROWS = 1024
 def by_home(homes: Ints, most_rows: int) -> list[Ints]:
     """Row numbers in equal parts, which keep the rows of a home together."""
     return np.array_split(np.argsort(homes, kind="stable"), -(-len(homes) // most_rows))
+
+
+class Solution(NamedTuple):
+    whitener: Floats  # folded: the upper triangular W for which W W' inverts the covariance of the observations
+    precisions: Floats  # the diagonal of that inverse
+    weights: Floats  # the inverse times the observations
 
 
 @dataclass(frozen=True)
@@ -41,19 +48,17 @@ class Panel:
         return Packed.of(self.terms, self.traits)
 
     @cached_property
-    def whitener(self) -> Floats:
-        """The upper triangular W for which W W' inverts the covariance of the observations."""
+    def solved(self) -> Solution:
         total = covariance(self.strengths.terms, self.packed)
         total[np.diag_indices(len(total))] += self.strengths.noise + self.strengths.blur[self.rows]
-        return whiten(total.T)
-
-    @cached_property
-    def weights(self) -> Floats:
-        return self.whitener @ (self.strengths.observed[self.rows].astype(np.float32) @ self.whitener)
+        whitener = whiten(total.T)
+        weights = whitener @ (self.strengths.observed[self.rows].astype(np.float32) @ whitener)
+        return Solution(folded(whitener), np.einsum("ij,ij->i", whitener, whitener), weights)
 
     def explained(self, covariances: Floats) -> Floats:
         """From quantities × this panel's rows, how much of each quantity's variance the ratings remove."""
-        whitened = transpose_times(self.whitener, covariances.T.astype(np.float32, order="F"))
+        whitener = unfolded(self.solved.whitener, len(self.rows))
+        whitened = transpose_times(whitener, covariances.T.astype(np.float32, order="F"))
         return np.asarray(np.einsum("ij,ij->j", whitened, whitened))
 
 
@@ -69,8 +74,8 @@ class Posterior:
         strengths = self.strengths
         precisions, weights = np.empty((2, len(strengths.observed)))
         for panel in self.panels:
-            precisions[panel.rows] = np.einsum("ij,ij->i", panel.whitener, panel.whitener)
-            weights[panel.rows] = panel.weights
+            precisions[panel.rows] = panel.solved.precisions
+            weights[panel.rows] = panel.solved.weights
         variance = np.maximum(1 / precisions - strengths.blur, strengths.noise)
         leverage = 1 - precisions * (strengths.noise + strengths.blur)
         return strengths.observed - weights / precisions, variance, float(leverage.sum())
@@ -80,7 +85,7 @@ class Posterior:
         mean, unknown = np.empty((2, len(homes)))
         for panel, rows, asked in self._asked(traits, homes):
             shared = covariance(self.strengths.terms, asked, panel.packed)
-            mean[rows] = shared @ panel.weights.astype(float)
+            mean[rows] = shared @ panel.solved.weights.astype(float)
             unknown[rows] = variances(self.strengths.terms, asked) - panel.explained(shared)
         return mean, unknown.clip(0) + self.strengths.noise
 
@@ -88,7 +93,7 @@ class Posterior:
         """Terms × new rows: the mean, term by term."""
         parts = np.empty((len(self.terms), len(homes)))
         for panel, rows, asked in self._asked(traits, homes):
-            parts[:, rows] = term_products(panel.weights, asked, panel.packed)[0]
+            parts[:, rows] = term_products(panel.solved.weights, asked, panel.packed)[0]
         return parts * self.strengths.terms[:, None]
 
     def contrasts(self, among: Sequence[int], probes: Traits, weights: Floats) -> tuple[Floats, Floats]:
@@ -103,7 +108,7 @@ class Posterior:
             shared = weights @ covariance(strengths, asked, Packed.of(terms, panel.traits))
             variance = np.maximum(prior - panel.explained(shared), 1e-4 * prior)
             precision += 1 / variance - 1 / prior
-            pull += shared @ panel.weights / variance
+            pull += shared @ panel.solved.weights / variance
         return pull / precision, precision**-0.5
 
     def _asked(self, traits: Traits, homes: Ints) -> Iterator[tuple[Panel, Ints, Packed]]:

@@ -35,6 +35,19 @@ def transpose_times(upper: Floats, matrix: Floats) -> Floats:
     return matrix
 
 
+def folded(upper: Floats) -> Floats:
+    """The upper triangle alone, in half the memory."""
+    size, triangle = len(upper), np.empty(len(upper) * (len(upper) + 1) // 2, np.float32)
+    _call("lapack", "strttp", b"U", size, upper, size, triangle, np.zeros(1, np.int32))
+    return triangle
+
+
+def unfolded(triangle: Floats, size: int) -> Floats:
+    upper = np.zeros((size, size), np.float32, order="F")
+    _call("lapack", "stpttr", b"U", size, triangle, upper, size, np.zeros(1, np.int32))
+    return upper
+
+
 def _call(library: str, name: str, *arguments: bytes | int | np.ndarray) -> None:
     arrays = [np.array(each, np.int32 if isinstance(each, int) else None, copy=None) for each in arguments]
     assert all(each.flags.f_contiguous and each.itemsize <= 4 for each in arrays)
