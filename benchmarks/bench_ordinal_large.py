@@ -12,7 +12,7 @@ def rows() -> Iterator[Row]:
     yield from (Case(1_000_000, 3, link).against_r() for link in LINKS)
     yield from (Case(1_000_000, 3, kind=kind).against_r() for kind in ("scale", "nominal"))
     yield Case(1_000_000, 30).against_r()
-    yield Case(100_000, 200).against_r()
-    # Ours alone: clmm already takes most of a minute at 10,000 rows, and clm keeps many copies of a 1.6 GB design.
+    yield from (Case(count, 200).against_r() for count in (100_000, 1_000_000))
+    # Ours alone: clmm already takes most of a minute at 10,000 rows.
     yield Case(1_000_000, 3, kind="random intercept").memory()
     yield from (Case(1_000_000, predictors).memory() for predictors in (3, 30, 200))
