@@ -14,8 +14,8 @@ from palate.tasks.sources.tables import RawTable, parse_table, read_sheets
 
 BLOCK_BYTES = 30_000_000
 # Research sets come without a header: two ids, then a rating and a time. A heading has no digit, as a rule.
-_ID, _NUMBER = rb"[\w.-]*\d[\w.-]*", rb"-?[\d.]+"
-_BARE_ROW = re.compile(rb"%s(::|[,;\t])(?:%s(?:\1%s){1,2}|\d+)\s*" % (_ID, _ID, _NUMBER))
+_ID, _NUMBER = rb"[\w.-]*\d[\w.-]*", rb"-?\d[\d.,E+]*"
+_BARE_ROW = re.compile(rb"%s(::|[,;\t])(?:%s(?:\1%s){1,2}|\d+)" % (_ID, _ID, _NUMBER))
 _BARE_HEADINGS = (b"userId", b"itemId", b"rating", b"timestamp")
 
 
@@ -53,8 +53,10 @@ def missing_header(path: Path) -> bytes:
     if path.name == "movies.dat":  # of the older MovieLens sets
         return b"movieId::title::genres\n"
     with path.open("rb") as file:
-        row = _BARE_ROW.fullmatch(file.readline(200))
-    return row[1].join(_BARE_HEADINGS[: row[0].count(row[1]) + 1]) + b"\n" if row else b""
+        first_line = b"".join(file.read(200).splitlines()[:1])
+    row = _BARE_ROW.fullmatch(first_line.translate(None, b'" ').rstrip(b",;\t"))
+    width = row[0].count(row[1]) + 1 if row else 0
+    return row[1].join(_BARE_HEADINGS[:width]) + b"\n" if row and width <= len(_BARE_HEADINGS) else b""
 
 
 def _is_divisible(path: Path) -> bool:

@@ -50,7 +50,8 @@ class Columns:
             elif field in needed or (field in given and "rating" in needed):
                 raise InputError(
                     f"{table.name} has no {field} column{f' {given[field]!r}' if field in given else ''}; "
-                    f"it has {listing(table.cells.columns)}. Name the columns with --columns USER,ITEM,RATING[,TIME]."
+                    f"it has {listing(table.cells.columns)}. Name the columns with --columns USER,ITEM,RATING[,TIME], "
+                    "or add a header if it has none."
                 )
         return cls(headings)
 

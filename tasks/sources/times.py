@@ -3,6 +3,7 @@
 import polars as pl
 
 from palate.tasks.sources.dates import SERIAL_OF_1970, parse_dates
+from palate.tasks.sources.numbers import parse_numbers
 
 _CLOCK = r"(?i)[ T](\d{1,2}):(\d\d)(?::(\d\d))?(?:\s*([ap])\.?m)?"
 _DAY, _LATEST = 86_400, 1e11  # seconds
@@ -19,6 +20,8 @@ def read_times(text: pl.Series, date_order: str | None, file: str) -> pl.Series:
     elif seconds.null_count() > text.null_count():
         text = text.str.strip_chars()
         seconds = text.cast(pl.Float64, strict=False).fill_null(seconds_of_dates(text, date_order, file))
+        if seconds.null_count() > text.null_count():
+            seconds = seconds.fill_null(parse_numbers(text, whole=True))
     time = pl.first()
     for _ in ("milliseconds", "microseconds", "nanoseconds"):
         seconds = seconds.to_frame().select(pl.when(time > _LATEST).then(time / 1000).otherwise(time)).to_series()

@@ -264,7 +264,7 @@ NUMBERED = CLUB.select(
 )
 
 
-@pytest.mark.parametrize("separator", ["\t", ",", "::"])
+@pytest.mark.parametrize("separator", ["\t", ",", "; ", "::"])
 def test_a_file_without_a_header_loses_no_row_and_says_how_it_was_read(load, tmp_path, separator):
     NUMBERED.write_csv(tmp_path / "headed.csv")
     (tmp_path / "u.data").write_text(NUMBERED.write_csv(include_header=False).replace(",", separator))
@@ -282,3 +282,7 @@ def test_ratings_from_a_slider_count_as_the_nearest_level(load, tmp_path):
     slider = load(tmp_path / "slider.csv", scale="-2..3")
     assert slider.table.rows["level"].equals(load(tmp_path / "whole.csv").table.rows["level"] + 1)
     assert "15 ratings lie between" in slider.notes[0]
+
+
+def test_seconds_may_have_thousands_separators():
+    assert read_times(pl.Series(["881.251.949", "n/a"]), None, "f.csv").to_list() == [881_251_949, None]
