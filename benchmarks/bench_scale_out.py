@@ -36,7 +36,7 @@ def rows() -> Iterator[Row]:
 def _timed_trials(count: int) -> tuple[float, float, float]:
     from palate.tasks.scale_out import open_workers
 
-    warm_up, plan = _contest(GeneratedCommunity(20, 30, 10)), _contest(GeneratedCommunity(6_000, 4_000, 180))
+    warm_up, plan = _plan_for(GeneratedCommunity(20, 30, 10)), _plan_for(GeneratedCommunity(6_000, 4_000, 180))
     start = time.perf_counter()
     with open_workers(ScaleOutSettings(workers=count)) as workers:
         list(workers.map_steps(run_trial, warm_up.trials, warm_up))
@@ -50,7 +50,7 @@ def _timed_trials(count: int) -> tuple[float, float, float]:
     )
 
 
-def _contest(community: GeneratedCommunity) -> Plan:
+def _plan_for(community: GeneratedCommunity) -> Plan:
     with tempfile.TemporaryDirectory() as folder:
         loaded = load_ratings(movielens_folder(community.write(Path(folder))), CommunityRequest())
     return plan_trials(as_ratings(validate_community(loaded, CommunityRequest())), ModelSettings(split="time"))

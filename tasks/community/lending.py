@@ -11,6 +11,9 @@ from palate.schemas.log import Log
 from palate.schemas.settings.modelling import ModelSettings
 from palate.tasks.community.factors import with_item_factors
 from palate.tasks.taste.candidates import list_candidates
+from palate.tasks.taste.evaluation import evaluate
+from palate.tasks.taste.selection import losses
+from palate.tasks.taste.splitting import Plan
 
 
 def with_item_factors_if_better(log: Log, catalog_path: str | Path, settings: ModelSettings) -> Log:
@@ -18,16 +21,13 @@ def with_item_factors_if_better(log: Log, catalog_path: str | Path, settings: Mo
     enriched = with_item_factors(log, catalog_path)
     if enriched is log:
         return log
-    losses = np.array([_held_out_losses(each, settings) for each in (log, enriched)])
-    return (log, enriched)[scores.simplest_as_good(losses, np.arange(2.0))]
+    both = np.array([_held_out_losses(each, settings) for each in (log, enriched)])
+    return (log, enriched)[scores.simplest_as_good(both, np.arange(2.0))]
 
 
 def _held_out_losses(log: Log, settings: ModelSettings) -> Floats:
     """Of the candidate that has the most say in the stack."""
-    stack, ratings, levels = list_candidates(log, settings).stack, log.ratings, log.ratings["level"].to_numpy()
-    candidate = stack.members[int(np.argmax(stack.prior))]
-    losses = np.empty(len(levels))
-    for train, test in stratified_folds(levels, settings.folds, 1, settings.seed):
-        forecaster = candidate.fit(ratings[train], len(log.scale)).forecaster
-        losses[test] = scores.rps(forecaster.predict(ratings[test]), levels[test])
-    return losses
+    stack = list_candidates(log, settings).stack
+    folds = stratified_folds(log.ratings["level"].to_numpy(), settings.folds, 1, settings.seed)
+    plan = Plan(log.ratings, folds, [], "cross-validation")
+    return losses(evaluate(stack.members[int(np.argmax(stack.prior))], log, plan), log)

@@ -24,10 +24,8 @@ def validate_community(loaded: Loaded, request: CommunityRequest) -> Community:
     table = loaded.table.complete(["user", "item", "rating"])
     scale, notes = _scale(loaded, table, request)
     written = _distinct(table.rows["rating"])
-    exact, nearest = (
-        _recoded(table.rows["rating"], written, read_levels(written, scale, rounded=rounded).cast(pl.UInt8))
-        for rounded in (False, True)
-    )
+    places = _recoded(table.rows["rating"], written, pl.int_range(len(written), dtype=pl.UInt32, eager=True))
+    exact, nearest = (read_levels(written, scale, rounded=each).cast(pl.UInt8).gather(places) for each in (False, True))
     level, rounding = rounded_if_many(exact, nearest, assumed=not (request.scale or loaded.source.scale))
     table = replace(table, rows=table.rows.with_columns(level=level).drop("rating"))
     if level.has_nulls():

@@ -24,11 +24,8 @@ _RATED = pl.col("rating_text").is_not_null()
 
 
 def validate_export(export: Export, person: str, settings: Settings) -> Log:
-    own, source, profile = (
-        settings.log_of(person, export.source.name),
-        export.source,
-        Profile(person, export.source.name),
-    )
+    source = export.source
+    own, profile = settings.log_of(person, source.name), Profile(person, source.name)
     rows, notes = read_entries(export, own)
     rows, scale, scale_notes = with_levels(rows, export, own)
     rows = _with_reasons(rows.with_columns(reason=pl.lit(None, pl.String)), _faults(rows, scale))

@@ -28,12 +28,15 @@ _TOPICS = {
     "words": "words",
     "years": "lately",
 }
-# These differ between titles of one genre or type, so they can't be told as a liking for it.
-_ACROSS_KINDS = {"crowd": "crowd_rating", "make": "similar"}
+_TOPICS_OF_WHOLE_TERMS = {
+    # These are the same for every pick, and so a reason for none.
+    **dict.fromkeys(("years", "weeks", "day", "day × crowd", "bulk day"), "level"),
+    # These differ between titles of one genre or type, so they can't be told as a liking for it.
+    **dict.fromkeys(("type × crowd", "genre × crowd"), "crowd_rating"),
+    **dict.fromkeys(("type × make", "genre × make"), "similar"),
+}
 # The effect of a director of whom nothing is known is 0, not the opposite of the average known one.
 _UNCENTRED = ("director", "series", "words")
-# These are the same for every pick, and so a reason for none.
-_OF_THE_DAY = ("years", "weeks", "day", "day × crowd", "bulk day")
 SAMPLE_ROWS = 300
 # People change how they use the scale, so the newest rating counts this many times as much as the oldest.
 RECENCY = 5.0
@@ -142,8 +145,6 @@ def _rows(reader: FactReader, titles: pl.DataFrame, *, rated: bool = False) -> R
 
 def _topic(term: Term) -> str:
     first = term.traits[0]
-    if term.name in _OF_THE_DAY:
-        return "level"
-    if first in ("type", "genre") and term.traits[-1] in _ACROSS_KINDS:
-        return _ACROSS_KINDS[term.traits[-1]]
+    if term.name in _TOPICS_OF_WHOLE_TERMS:
+        return _TOPICS_OF_WHOLE_TERMS[term.name]
     return first.removesuffix(" (curve)") if first.startswith(OWN) else _TOPICS.get(first, "similar")

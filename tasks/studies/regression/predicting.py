@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from palate.models.arrays import Floats
 from palate.models.linear.regression import Regression
 from palate.reports.regression.predictions import Predictions
 from palate.schemas.errors import InputError
@@ -21,7 +20,7 @@ def predict_file(
     table: StudyTable,
     regression: Regression,
     terms: Sequence[str],
-    predict: Callable[[Floats], pl.DataFrame],
+    predict: Callable[[pl.DataFrame], pl.DataFrame],
 ) -> Predictions:
     """Only `terms` need their columns. A row that can't be predicted keeps its place, and `note` says why."""
     needed = regression.columns_behind(terms)
@@ -37,7 +36,7 @@ def predict_file(
     unused = [name for name in regression.design.predictors.columns if name not in needed]
     usable = rows.filter(note.is_null()).with_columns(pl.lit(table.rows[name][0]).alias(name) for name in unused)
     with blaming(new.name):
-        results = in_their_places(predict(regression.design.matrix(usable)), note.is_null()).with_columns(note=note)
+        results = in_their_places(predict(usable), note.is_null()).with_columns(note=note)
     names = labels(new.rows, name_columns(new.rows, regression.columns), new.lines)
     return Predictions(new.name, names, results, given.beside(results))
 
